@@ -1,0 +1,154 @@
+// Package ecknn is pairwise nearest-neighbour regression with error correction,
+// after Buza, "Person Identification Based on Keystroke Dynamics: Demo and Open
+// Challenge" (2016).
+//
+// One model separates an owner, labelled 0, from one rival, labelled 1. The
+// package sees only distances, so it serves any kind of instance.
+package ecknn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Options choose among the variants of the model.
+type Options struct {
+	// K is the number of neighbours, at most MaxK.
+	K int
+	// Uncorrected keeps the original labels, which gives plain kNN regression.
+	Uncorrected bool
+	// Bandwidth, if positive, weights a neighbour by exp(-distance/Bandwidth).
+	// The paper weights all alike.
+	Bandwidth float32
+}
+
+// Paper is the model as published.
+var Paper = Options{K: 5}
+
+// Training holds the neighbour lists of a pair's training instances. OwnRival[i]
+// lists the rival's instances nearest to the owner's instance i, and so on.
+// OwnOwn and RivalRival come from Within, and the other two from Lists.
+type Training struct {
+	OwnOwn, OwnRival, RivalOwn, RivalRival [][]Neighbour
+}
+
+// lists gives both lists of instance i, counting the owner's instances first.
+func (t *Training) lists(i int) (own, rival []Neighbour) {
+	if n := len(t.OwnOwn); i >= n {
+		return t.RivalOwn[i-n], t.RivalRival[i-n]
+	}
+	return t.OwnOwn[i], t.OwnRival[i]
+}
+
+// A Pair is the trained model of one owner against one rival.
+type Pair struct {
+	// Labels are the corrected labels, the owner's instances first.
+	Labels []float32
+	// Threshold separates outputs: those below it decide for the owner.
+	Threshold float32
+
+	bandwidth float32
+	owned, k  int32
+}
+
+// Train corrects the labels and learns the threshold.
+func Train(o Options, t Training) Pair {
+	owned, n := len(t.OwnOwn), len(t.OwnOwn)+len(t.RivalRival)
+	p := Pair{Labels: make([]float32, n), bandwidth: o.Bandwidth, owned: int32(owned), k: int32(o.K)}
+	for i := owned; i < n; i++ {
+		p.Labels[i] = 1
+	}
+	if !o.Uncorrected {
+		p.correct(&t)
+	}
+	var room [32]float32
+	p.Threshold = Threshold(p.Outputs(room[:0], t), owned)
+	return p
+}
+
+// correct is the paper's equation 1: an instance takes the mean label of the
+// instances that have it as a neighbour, and keeps its own if none has.
+func (p *Pair) correct(t *Training) {
+	type tally struct{ sum, weight float32 }
+	tallies := make([]tally, len(p.Labels))
+	var room [MaxK]Neighbour
+	for i, label := range p.Labels {
+		own, rival := t.lists(i)
+		near := merge(room[:], own, rival, p.owned, int(p.k))
+		for _, n := range near {
+			w := p.weight(n.Distance - near[0].Distance)
+			tallies[n.Index].sum += w * label
+			tallies[n.Index].weight += w
+		}
+	}
+	for i, t := range tallies {
+		if t.weight > 0 {
+			p.Labels[i] = t.sum / t.weight
+		}
+	}
+}
+
+func (p *Pair) weight(beyondNearest float32) float32 {
+	if p.bandwidth <= 0 {
+		return 1
+	}
+	return float32(math.Exp(float64(-beyondNearest / p.bandwidth)))
+}
+
+// Output is the mean corrected label of a query's k nearest instances, given
+// Nearest for each person. It runs from 0, the owner, to 1, the rival.
+func (p *Pair) Output(own, rival []Neighbour) float32 {
+	var room [MaxK]Neighbour
+	near := merge(room[:], own, rival, p.owned, int(p.k))
+	if len(near) == 0 {
+		return 0.5
+	}
+	var sum, weight float32
+	for _, n := range near {
+		w := p.weight(n.Distance - near[0].Distance)
+		sum += w * p.Labels[n.Index]
+		weight += w
+	}
+	return sum / weight
+}
+
+// Outputs appends the output for each training instance, the owner's first.
+// Models that are averaged learn one Threshold from their averaged Outputs.
+func (p *Pair) Outputs(dst []float32, t Training) []float32 {
+	for i := range p.Labels {
+		dst = append(dst, p.Output(t.lists(i)))
+	}
+	return dst
+}
+
+// Threshold gives the cut with the highest accuracy on training outputs, of
+// which the first owned are the owner's. It lies midway between two outputs;
+// among equally accurate cuts it is the one nearest to 0.5.
+func Threshold(outputs []float32, owned int) float32 {
+	type point struct {
+		output float32
+		gain   int // in correct decisions, when the cut moves above it
+	}
+	points := make([]point, 0, 32)
+	for i, output := range outputs {
+		gain := -1
+		if i < owned {
+			gain = 1
+		}
+		points = append(points, point{output, gain})
+	}
+	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.output, b.output) })
+	best, bestGain, gain := float32(0.5), math.MinInt, 0
+	for i := 1; i < len(points); i++ {
+		gain += points[i-1].gain
+		if points[i].output == points[i-1].output {
+			continue
+		}
+		cut := (points[i-1].output + points[i].output) / 2
+		if gain > bestGain || gain == bestGain && (cut-0.5)*(cut-0.5) < (best-0.5)*(best-0.5) {
+			best, bestGain = cut, gain
+		}
+	}
+	return best
+}
