@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -59,6 +60,14 @@ type header struct {
 func NewReader(r io.Reader, columns ...Column) (*Reader, error) {
 	source := &io.LimitedReader{R: transform.NewReader(r, utf.BOMOverride(transform.Nop)), N: maxRowBytes}
 	text := bufio.NewReaderSize(source, bufferBytes)
+	start, err := text.Peek(bufferBytes)
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	if !bytes.Contains(start, []byte("\n")) {
+		// Excel's "CSV (Macintosh)" ends lines with a carriage return alone.
+		text = bufio.NewReaderSize(transform.NewReader(text, runes.Map(returnToNewline)), bufferBytes)
+	}
 	var nearest header
 	blank := true
 	for line := 1; line <= maxTitleLines; line++ {
@@ -73,9 +82,6 @@ func NewReader(r io.Reader, columns ...Column) (*Reader, error) {
 		}
 		if bytes.IndexByte(content, 0) >= 0 {
 			return nil, errors.New("this is not UTF-8 text: save it as CSV in UTF-8")
-		}
-		if bytes.IndexByte(content, '\r') >= 0 {
-			return nil, errors.New("lines end in a carriage return alone: save the file with Windows or Unix line ends")
 		}
 		h := readHeader(string(content), columns)
 		if h.found > 0 && len(h.missing) == 0 {
@@ -97,6 +103,13 @@ func NewReader(r io.Reader, columns ...Column) (*Reader, error) {
 		return nil, errors.New("the file is empty")
 	}
 	return nil, fmt.Errorf("no header row names the column %s: add one above the first row", strings.Join(nearest.missing, ", "))
+}
+
+func returnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 // readHeader splits a line by the separator that reveals the most columns.
