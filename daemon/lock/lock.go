@@ -73,7 +73,7 @@ var ErrUnconfirmed = errors.New("the screen did not lock")
 
 const (
 	defaultPatience = 3 * time.Second
-	confirmEvery    = 25 * time.Millisecond
+	confirmEvery    = 50 * time.Millisecond
 )
 
 // Lock tries each of the screen's ways until one is confirmed, and returns an
@@ -107,11 +107,19 @@ func try(ctx context.Context, s Screen, w Way) error {
 		return err
 	}
 	for !w.Confirm(ctx) {
-		select {
-		case <-ctx.Done():
+		if !pause(ctx) {
 			return ErrUnconfirmed
-		case <-time.After(confirmEvery):
 		}
 	}
 	return nil
+}
+
+// pause waits between two looks at the screen, and is false once ctx is done.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(confirmEvery):
+		return true
+	}
 }

@@ -5,6 +5,8 @@ package session
 
 import (
 	"context"
+	"fmt"
+	"os/user"
 
 	"github.com/stillme/stillme/daemon/lock"
 	"github.com/stillme/stillme/hook"
@@ -20,10 +22,18 @@ type Session struct {
 	Name string
 	// Source yields only the keys typed into this session.
 	Source hook.Source
-	// Screen counts as locked while another session has the keyboard.
 	Screen lock.Screen
 }
 
 // A Handler protects one session until ctx is done, which is at logout at the
 // latest. Each session's handler runs in a goroutine of its own.
 type Handler func(ctx context.Context, s Session)
+
+// Desktop gives the session that this process runs in.
+func Desktop() (Session, error) {
+	u, err := user.Current()
+	if err != nil {
+		return Session{}, fmt.Errorf("finding the current user: %w", err)
+	}
+	return Session{ID: "desktop", User: u.Uid, Name: u.Username, Source: hook.Desktop(), Screen: lock.Desktop()}, nil
+}

@@ -60,6 +60,9 @@ func Start(t testing.TB, args ...string) *Server {
 		name, value, _ := strings.Cut(v, "=")
 		t.Setenv(name, value)
 	}
+	// i3lock refuses to run even if this is set to nothing. Setenv restores it.
+	t.Setenv("WAYLAND_DISPLAY", "")
+	s.must(os.Unsetenv("WAYLAND_DISPLAY"))
 	return s
 }
 
@@ -69,7 +72,7 @@ func Start(t testing.TB, args ...string) *Server {
 func (s *Server) Env() []string {
 	nowhere := "unix:path=" + s.Authority + ".nobus"
 	return []string{
-		"DISPLAY=" + s.Display, "XAUTHORITY=" + s.Authority, "XDG_SESSION_TYPE=x11", "WAYLAND_DISPLAY=",
+		"DISPLAY=" + s.Display, "XAUTHORITY=" + s.Authority, "XDG_SESSION_TYPE=x11",
 		"DBUS_SYSTEM_BUS_ADDRESS=" + nowhere, "DBUS_SESSION_BUS_ADDRESS=" + nowhere,
 	}
 }
