@@ -57,14 +57,18 @@ func TestWorkedExample(t *testing.T) {
 	}
 	// Weighted: 7 and 9 are 0.5 and 1.5 from 7.5.
 	want := float32(math.Exp(-1) / (1 + math.Exp(-1)))
-	if got := l.output(l.train(Options{K: 2, Uncorrected: true, Bandwidth: 1}), 7.5); abs(got-want) > 1e-5 {
+	own, rival := []Neighbour{{Distance: 0.5, Index: 2}}, []Neighbour{{Distance: 1.5}}
+	Weigh(own, 1)
+	Weigh(rival, 1)
+	plain := l.train(Options{K: 2, Uncorrected: true})
+	if got := plain.Output(own, rival); abs(got-want) > 1e-5 {
 		t.Errorf("weighted kNN at 7.5 = %v, want %v", got, want)
 	}
 }
 
 func TestOverlappingWindowsAreNotNeighbours(t *testing.T) {
 	got := Nearest(nil, []float32{3, Apart, 1}, 3)
-	if want := []Neighbour{{1, 2}, {3, 0}}; !slices.Equal(got, want) {
+	if want := []Neighbour{{1, 2, 1}, {3, 0, 1}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -72,7 +76,7 @@ func TestOverlappingWindowsAreNotNeighbours(t *testing.T) {
 func TestNearestAndTolerateAgreeWithSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Float32Range(-9, 9), 1, 40).Draw(t, "values")
-		k := rapid.IntRange(1, min(MaxK, len(values))).Draw(t, "k")
+		k := rapid.IntRange(1, len(values)).Draw(t, "k")
 		sorted := slices.Sorted(slices.Values(values))
 		for i, n := range Nearest(nil, values, k) {
 			if n.Distance != sorted[i] || values[n.Index] != sorted[i] {

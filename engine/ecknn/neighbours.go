@@ -2,9 +2,6 @@ package ecknn
 
 import "math"
 
-// MaxK bounds Options.K.
-const MaxK = 16
-
 // Apart is the distance between instances that must not count as each other's
 // neighbours, such as two windows that overlap.
 var Apart = float32(math.Inf(1))
@@ -12,7 +9,16 @@ var Apart = float32(math.Inf(1))
 // A Neighbour is one of a person's training instances, seen from a query.
 type Neighbour struct {
 	Distance float32
-	Index    int32 // among that person's instances
+	Index    int32   // among that person's instances
+	Weight   float32 // 1, as in the paper, unless Weigh changes it
+}
+
+// Weigh makes near neighbours count for more: exp(-distance/bandwidth) each.
+// Distances should stay within 80 bandwidths, which is what a float32 can hold.
+func Weigh(list []Neighbour, bandwidth float32) {
+	for i := range list {
+		list[i].Weight = float32(math.Exp(float64(-list[i].Distance / bandwidth)))
+	}
 }
 
 // Nearest appends to dst[:0] the k smallest of the distances from a query to
@@ -33,23 +39,22 @@ func Nearest(dst []Neighbour, distances []float32, k int) []Neighbour {
 		for ; at > 0 && dst[at-1].Distance > d; at-- {
 			dst[at] = dst[at-1]
 		}
-		dst[at] = Neighbour{d, int32(i)}
+		dst[at] = Neighbour{d, int32(i), 1}
 	}
 	return dst
 }
 
-// merge appends the k nearest of both lists to dst[:0], numbering the rival's
-// instances after the owner's. The owner wins ties.
-func merge(dst, own, rival []Neighbour, owned int32, k int) []Neighbour {
-	dst = dst[:0]
-	for len(dst) < k && len(own)+len(rival) > 0 {
-		if len(rival) == 0 || len(own) > 0 && own[0].Distance <= rival[0].Distance {
-			dst, own = append(dst, own[0]), own[1:]
+// nearestOfBoth cuts two lists down to the k nearest of them all. The owner
+// wins ties.
+func nearestOfBoth(own, rival []Neighbour, k int) (_, _ []Neighbour) {
+	for len(own)+len(rival) > k {
+		if len(own) == 0 || len(rival) > 0 && own[len(own)-1].Distance <= rival[len(rival)-1].Distance {
+			rival = rival[:len(rival)-1]
 		} else {
-			dst, rival = append(dst, Neighbour{rival[0].Distance, owned + rival[0].Index}), rival[1:]
+			own = own[:len(own)-1]
 		}
 	}
-	return dst
+	return own, rival
 }
 
 // Lists gives Nearest for each of n queries, whose distances to a person's m

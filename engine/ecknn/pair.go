@@ -14,13 +14,10 @@ import (
 
 // Options choose among the variants of the model.
 type Options struct {
-	// K is the number of neighbours, at most MaxK.
+	// K is the number of neighbours.
 	K int
 	// Uncorrected keeps the original labels, which gives plain kNN regression.
 	Uncorrected bool
-	// Bandwidth, if positive, weights a neighbour by exp(-distance/Bandwidth).
-	// The paper weights all alike.
-	Bandwidth float32
 }
 
 // Paper is the model as published.
@@ -48,39 +45,50 @@ type Pair struct {
 	// Threshold separates outputs: those below it decide for the owner.
 	Threshold float32
 
-	bandwidth float32
-	owned, k  int32
+	owned, k int32
 }
 
 // Train corrects the labels and learns the threshold.
 func Train(o Options, t Training) Pair {
+	var p Pair
+	p.Retrain(o, t)
+	return p
+}
+
+// onStack is how many instances a pair can have and be retrained without allocating.
+const onStack = 32
+
+// Retrain is Train in place.
+func (p *Pair) Retrain(o Options, t Training) {
 	owned, n := len(t.OwnOwn), len(t.OwnOwn)+len(t.RivalRival)
-	p := Pair{Labels: make([]float32, n), bandwidth: o.Bandwidth, owned: int32(owned), k: int32(o.K)}
+	p.Labels, p.owned, p.k = slices.Grow(p.Labels[:0], n)[:n], int32(owned), int32(o.K)
+	clear(p.Labels)
 	for i := owned; i < n; i++ {
 		p.Labels[i] = 1
 	}
 	if !o.Uncorrected {
 		p.correct(&t)
 	}
-	var room [32]float32
+	var room [onStack]float32
 	p.Threshold = Threshold(p.Outputs(room[:0], t), owned)
-	return p
 }
 
 // correct is the paper's equation 1: an instance takes the mean label of the
 // instances that have it as a neighbour, and keeps its own if none has.
 func (p *Pair) correct(t *Training) {
 	type tally struct{ sum, weight float32 }
-	tallies := make([]tally, len(p.Labels))
-	var room [MaxK]Neighbour
+	tallies := slices.Grow(make([]tally, 0, onStack), len(p.Labels))[:len(p.Labels)]
+	tell := func(tallies []tally, neighbours []Neighbour, label float32) {
+		for _, n := range neighbours {
+			tallies[n.Index].sum += n.Weight * label
+			tallies[n.Index].weight += n.Weight
+		}
+	}
 	for i, label := range p.Labels {
 		own, rival := t.lists(i)
-		near := merge(room[:], own, rival, p.owned, int(p.k))
-		for _, n := range near {
-			w := p.weight(n.Distance - near[0].Distance)
-			tallies[n.Index].sum += w * label
-			tallies[n.Index].weight += w
-		}
+		own, rival = nearestOfBoth(own, rival, int(p.k))
+		tell(tallies, own, label)
+		tell(tallies[p.owned:], rival, label)
 	}
 	for i, t := range tallies {
 		if t.weight > 0 {
@@ -89,26 +97,21 @@ func (p *Pair) correct(t *Training) {
 	}
 }
 
-func (p *Pair) weight(beyondNearest float32) float32 {
-	if p.bandwidth <= 0 {
-		return 1
-	}
-	return float32(math.Exp(float64(-beyondNearest / p.bandwidth)))
-}
-
 // Output is the mean corrected label of a query's k nearest instances, given
 // Nearest for each person. It runs from 0, the owner, to 1, the rival.
 func (p *Pair) Output(own, rival []Neighbour) float32 {
-	var room [MaxK]Neighbour
-	near := merge(room[:], own, rival, p.owned, int(p.k))
-	if len(near) == 0 {
-		return 0.5
-	}
+	own, rival = nearestOfBoth(own, rival, int(p.k))
 	var sum, weight float32
-	for _, n := range near {
-		w := p.weight(n.Distance - near[0].Distance)
-		sum += w * p.Labels[n.Index]
-		weight += w
+	for _, n := range own {
+		sum += n.Weight * p.Labels[n.Index]
+		weight += n.Weight
+	}
+	for _, n := range rival {
+		sum += n.Weight * p.Labels[p.owned+n.Index]
+		weight += n.Weight
+	}
+	if weight == 0 {
+		return 0.5
 	}
 	return sum / weight
 }
@@ -130,7 +133,7 @@ func Threshold(outputs []float32, owned int) float32 {
 		output float32
 		gain   int // in correct decisions, when the cut moves above it
 	}
-	points := make([]point, 0, 32)
+	points := make([]point, 0, onStack)
 	for i, output := range outputs {
 		gain := -1
 		if i < owned {
