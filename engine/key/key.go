@@ -91,3 +91,22 @@ func (k Key) IsText() bool { return k.Side() != Neither || k == Space || k == Ba
 func (k Key) MakesShortcut() bool {
 	return k == ControlLeft || k == ControlRight || k == AltLeft || k == MetaLeft || k == MetaRight
 }
+
+// Position is a text key's centre on an ANSI keyboard, in key widths from the
+// centre of Backquote, with y growing towards the typist.
+func (k Key) Position() (x, y float64) {
+	for r, row := range rows {
+		if k >= row.first && k < row.first+Key(len(row.plain)) {
+			return [...]float64{1, 1.5, 1.75, 2.25}[r] + float64(k-row.first), float64(r)
+		}
+	}
+	switch k {
+	case Backspace:
+		return 13.5, 0
+	case backslash:
+		return 13.75, 1
+	case Space:
+		return 6.5, 4
+	}
+	return 0, 0
+}
