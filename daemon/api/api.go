@@ -101,18 +101,20 @@ type Profile struct {
 
 // An Export is all that is held about a user.
 type Export struct {
-	Format   int                        `json:"format"`
-	User     User                       `json:"user"`
-	Consent  *Consent                   `json:"consent"`
-	Settings Settings                   `json:"settings"`
-	State    json.RawMessage            `json:"state"`
-	Events   []Event                    `json:"events"`
-	Other    map[string]json.RawMessage `json:"other,omitempty"`
+	Format     int                        `json:"format"`
+	User       User                       `json:"user"`
+	Consent    *Consent                   `json:"consent"`
+	Settings   Settings                   `json:"settings"`
+	Keystrokes int64                      `json:"keystrokes"`
+	State      json.RawMessage            `json:"state"`
+	Encoders   []string                   `json:"encoders"` // IDs of the weight files kept for it, which hold nothing personal
+	Events     []Event                    `json:"events"`
+	Other      map[string]json.RawMessage `json:"other,omitempty"`
 }
 
 // A Report sums up the stored events, for a pilot in monitor mode.
 type Report struct {
-	Keystrokes int64   `json:"keystrokes"` // typed since enrolment ended
+	Keystrokes int64   `json:"keystrokes"` // typed since enrolment ended, in whole hundreds
 	Alerts     int     `json:"alerts"`
 	Locks      int     `json:"locks"`
 	Injections int     `json:"injections"`

@@ -53,6 +53,16 @@ type Console struct {
 	URL    string `toml:"url"`
 	Token  string `toml:"token"`
 	CAFile string `toml:"ca_file"`
+	// ExamURLs are further consoles whose exams may suspend locks under the service.
+	ExamURLs []string `toml:"exam_urls"`
+}
+
+// Names reports whether the policy trusts the console at url to suspend locks during an exam.
+func (c Console) Names(url string) bool {
+	same := func(named string) bool {
+		return named != "" && strings.TrimRight(named, "/") == strings.TrimRight(url, "/")
+	}
+	return same(c.URL) || slices.ContainsFunc(c.ExamURLs, same)
 }
 
 // A File is a policy file. Unless it is Required, it need not exist.
