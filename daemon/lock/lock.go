@@ -81,7 +81,7 @@ const (
 func Lock(ctx context.Context, s Screen, command []string) (Result, error) {
 	var r Result
 	for _, w := range s.Ways(command) {
-		err := try(ctx, s, w)
+		err := Try(ctx, s, w)
 		if err == nil {
 			r.Way, r.LastResort = w.Name, w.LastResort
 			return r, nil
@@ -94,7 +94,8 @@ func Lock(ctx context.Context, s Screen, command []string) (Result, error) {
 	return r, fmt.Errorf("cannot lock the screen (%s): install a screen locker, or set lock_command in the policy", r.Failures())
 }
 
-func try(ctx context.Context, s Screen, w Way) error {
+// Try requests a lock by one way and waits until it is confirmed.
+func Try(ctx context.Context, s Screen, w Way) error {
 	if w.Patience == 0 {
 		w.Patience = defaultPatience
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/fsnotify/fsnotify"
 	"github.com/godbus/dbus/v5"
 )
 
@@ -121,6 +122,11 @@ func Activate(ctx context.Context, id string) error {
 	return call(ctx, managerPath, managerInterface+".ActivateSession", id).Err
 }
 
+// Terminate ends a session and its processes.
+func Terminate(ctx context.Context, id string) error {
+	return call(ctx, managerPath, managerInterface+".TerminateSession", id).Err
+}
+
 // SwitchTo shows a virtual terminal, on which logind starts a login prompt.
 func SwitchTo(ctx context.Context, vt uint32) error {
 	return call(ctx, managerPath+"/seat/seat0", busName+".Seat.SwitchTo", vt).Err
@@ -140,10 +146,27 @@ func Changes(ctx context.Context) (<-chan struct{}, error) {
 		bus.Close()
 		return nil, err
 	}
+	// logind sends no signal for a logout that leaves processes behind, but
+	// it does rewrite the session's file, which is what sd-login watches.
+	files, err := fsnotify.NewWatcher()
+	if err != nil {
+		bus.Close()
+		return nil, err
+	}
+	_ = files.Add("/run/systemd/sessions") // absent without logind
 	changes := make(chan struct{}, 1)
 	go func() {
 		defer close(changes)
-		for range signals {
+		defer files.Close()
+		for {
+			select {
+			case <-files.Events:
+			case <-files.Errors:
+			case _, open := <-signals:
+				if !open {
+					return
+				}
+			}
 			select {
 			case changes <- struct{}{}:
 			default:
