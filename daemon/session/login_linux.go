@@ -13,8 +13,6 @@ import (
 
 // A login is the Source and the Screen of one logind session.
 type login struct {
-	end context.CancelFunc
-
 	mu      sync.Mutex
 	now     state
 	changed chan struct{} // closed at the next change
@@ -28,12 +26,6 @@ type state struct {
 	hold   *hold
 	// lockedSince is zero while the screen is unlocked.
 	lockedSince time.Time
-}
-
-func newLogin(s logind.Session, end context.CancelFunc) *login {
-	l := &login{end: end, changed: make(chan struct{})}
-	l.update(func(now *state) { now.Session = s })
-	return l
 }
 
 func (l *login) update(change func(*state)) {
@@ -85,8 +77,15 @@ var (
 )
 
 // Run reads the seat's keyboards while the session is in the foreground, and
-// keeps them closed otherwise.
+// keeps them closed otherwise. It also runs the session's helper, so that a
+// user who has not agreed has none.
 func (l *login) Run(ctx context.Context, sink hook.Sink) error {
+	var keeper sync.WaitGroup
+	defer keeper.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	keeper.Go(func() { l.keepHelper(ctx) })
+
 	if s, _ := l.state(); s.Seat == "" {
 		sink.Health(remoteDesktop)
 		<-ctx.Done()

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/stillme/stillme/daemon/lock"
@@ -16,11 +15,7 @@ func (l *login) Locked(context.Context) bool {
 	return !s.lockedSince.IsZero()
 }
 
-// Watch also keeps the session's helper running.
 func (l *login) Watch(ctx context.Context, changed func(locked bool)) error {
-	var keeper sync.WaitGroup
-	defer keeper.Wait()
-	keeper.Go(func() { l.keepHelper(ctx) })
 	locked := l.Locked(ctx)
 	for ok := true; ok; locked = !locked {
 		changed(locked)
