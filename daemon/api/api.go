@@ -76,6 +76,9 @@ type EnrollParams struct {
 	State   json.RawMessage `json:"state,omitempty"`   // an engine.State built from a recording
 }
 
+// DefaultPause is the length of a pause that names none, unless the policy allows less.
+const DefaultPause = 15 * time.Minute
+
 // PauseParams says how long a pause lasts.
 type PauseParams struct {
 	Duration time.Duration `json:"duration_ns"`

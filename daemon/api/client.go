@@ -22,6 +22,22 @@ func NewClient(address string) *Client {
 	return &Client{Dial: func(ctx context.Context) (io.ReadWriteCloser, error) { return dial(ctx, address) }}
 }
 
+// Find returns a client of whichever daemon is running at each call: the one that holds dataDir
+// if that is given, and otherwise the user's own or, failing that, the service.
+func Find(dataDir string) *Client {
+	if dataDir != "" {
+		return NewClient(PrivateAddress(dataDir))
+	}
+	return &Client{Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
+		if dir, err := PrivateDir(); err == nil {
+			if conn, err := dial(ctx, PrivateAddress(dir)); err == nil {
+				return conn, nil
+			}
+		}
+		return dial(ctx, ServiceAddress())
+	}}
+}
+
 // Call runs a method and decodes its result. Both params and result may be nil.
 func (c *Client) Call(ctx context.Context, method string, params, result any) error {
 	return c.exchange(ctx, method, params, func(raw json.RawMessage) (more bool, err error) {

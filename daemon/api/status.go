@@ -42,6 +42,7 @@ type Status struct {
 	Warnings []Problem `json:"warnings,omitempty"` // faults that protection carries on through
 	User     User      `json:"user"`
 	Service  bool      `json:"service"`
+	Sessions int       `json:"sessions"` // the user's logins that the daemon looks after
 
 	Agreed     bool    `json:"agreed"`
 	Enrolled   bool    `json:"enrolled"`
@@ -59,6 +60,15 @@ type Status struct {
 	AllowThatWasMe bool      `json:"allow_that_was_me"`
 	OfferThatWasMe bool      `json:"offer_that_was_me"`
 	ThatWasMeUntil time.Time `json:"that_was_me_until,omitzero"`
+}
+
+// CaptureStarting is the problem of a session in the moment before its first key can be seen.
+var CaptureStarting = Problem{Cause: "capture has not started", Cure: `wait a moment, or run "stillme doctor"`}
+
+// Starting reports a state that is about to pass, and is not worth a word to the user. If it does
+// not pass, a blind event follows.
+func (s Status) Starting() bool {
+	return s.State == Off && s.Agreed && !s.Service || s.Problem != nil && *s.Problem == CaptureStarting
 }
 
 // Summary says in a few words what the state means now.
