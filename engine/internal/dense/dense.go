@@ -2,7 +2,7 @@
 // the arithmetic of the encoder and of the search for neighbours.
 package dense
 
-//go:generate go run -C gen . -out ../tile_amd64.s -stubs ../tile_stubs_amd64.go -pkg dense
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg dense
 
 const (
 	// panel is the number of columns stored together: four AVX-512 registers.

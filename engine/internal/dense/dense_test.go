@@ -3,6 +3,7 @@ package dense
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -52,5 +53,24 @@ func BenchmarkApply(b *testing.B) {
 			}
 			b.ReportMetric(2*in*out*rows*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 		})
+	}
+}
+
+func TestVectorLoopsMatchTheDefinition(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for n := range 40 {
+		start, x, gate := random(r, n+1), random(r, n), random(r, n)
+		sum, gated := slices.Clone(start), slices.Clone(start)
+		Add(sum[:n], x)
+		AddGated(gated[:n], x, gate)
+		for i := range n {
+			want := start[i] + max(x[i], 0)*min(max(gate[i], 0), 1)
+			if sum[i] != start[i]+x[i] || math.Abs(float64(gated[i]-want)) > 1e-6 {
+				t.Fatalf("value %d of %d is wrong", i, n)
+			}
+		}
+		if sum[n] != start[n] || gated[n] != start[n] {
+			t.Fatalf("wrote past %d values", n)
+		}
 	}
 }

@@ -27,6 +27,8 @@ func main() {
 	build.ConstraintExpr("!purego")
 	tile(isa{"AVX2", 8, build.YMM, [...]int{0, 8, 4, 2, 2, 2}})
 	tile(isa{"AVX512", 16, build.ZMM, [...]int{0, 4, 4, 4, 4, 4}})
+	add()
+	addGated()
 	build.Generate()
 }
 
@@ -106,4 +108,51 @@ func block(set isa, rows, column int) {
 		}
 		build.LEAQ(operand.Mem{Base: dst, Index: dstStride, Scale: 4}, dst)
 	}
+}
+
+// accumulate emits a loop that adds term to each whole AVX2 vector of dst.
+func accumulate(term func(at func(reg.Register) operand.Mem) reg.VecVirtual) {
+	dst, i := base("dst"), build.GP64()
+	n := build.Load(build.Param("dst").Len(), build.GP64())
+	at := func(p reg.Register) operand.Mem { return operand.Mem{Base: p, Index: i, Scale: 4} }
+	build.ANDQ(operand.I8(-8), n)
+	build.XORQ(i, i)
+	build.Label("next")
+	build.CMPQ(i, n)
+	build.JGE(operand.LabelRef("done"))
+	v := term(at)
+	build.VADDPS(at(dst), v, v)
+	build.VMOVUPS(v, at(dst))
+	build.ADDQ(operand.U8(8), i)
+	build.JMP(operand.LabelRef("next"))
+	build.Label("done")
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func add() {
+	build.TEXT("addAVX2", build.NOSPLIT, "func(dst, x []float32)")
+	build.Pragma("noescape")
+	x := base("x")
+	accumulate(func(at func(reg.Register) operand.Mem) reg.VecVirtual {
+		v := build.YMM()
+		build.VMOVUPS(at(x), v)
+		return v
+	})
+}
+
+func addGated() {
+	build.TEXT("addGatedAVX2", build.NOSPLIT, "func(dst, x, gate []float32)")
+	build.Pragma("noescape")
+	x, gate, zero, one := base("x"), base("gate"), build.YMM(), build.YMM()
+	build.VXORPS(zero, zero, zero)
+	build.VBROADCASTSS(build.ConstData("one", operand.F32(1)), one)
+	accumulate(func(at func(reg.Register) operand.Mem) reg.VecVirtual {
+		v, g := build.YMM(), build.YMM()
+		build.VMAXPS(at(x), zero, v)
+		build.VMAXPS(at(gate), zero, g)
+		build.VMINPS(one, g, g)
+		build.VMULPS(g, v, v)
+		return v
+	})
 }

@@ -1,5 +1,0 @@
-//go:build !amd64 || purego
-
-package dense
-
-func tilers() []tiler { return []tiler{tilePortable} }
