@@ -103,3 +103,9 @@ func TestVoteBreaksACycleByMargin(t *testing.T) {
 		t.Errorf("winner %d with wins %v", winner, wins)
 	}
 }
+
+func TestMeanForgivesTheWorstOutputs(t *testing.T) {
+	if got := Mean([]float32{0.25, 1, 0.5, 0.9, 0}, 2); got != 0.25 {
+		t.Errorf("got %v, want 0.25", got)
+	}
+}

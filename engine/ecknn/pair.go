@@ -116,6 +116,13 @@ func (p *Pair) Output(own, rival []Neighbour) float32 {
 	return sum / weight
 }
 
+// Centred is Output with its odds scaled so that the threshold falls on 0.5.
+// The outputs of different pairs can then be averaged.
+func (p *Pair) Centred(own, rival []Neighbour) float32 {
+	o, t := p.Output(own, rival), p.Threshold
+	return o * (1 - t) / (o*(1-t) + (1-o)*t + 1e-30)
+}
+
 // Outputs appends the output for each training instance, the owner's first.
 // Models that are averaged learn one Threshold from their averaged Outputs.
 func (p *Pair) Outputs(dst []float32, t Training) []float32 {

@@ -1,9 +1,6 @@
 package ecknn
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Margin is how clearly an output decides for the owner: the log odds of the
 // threshold less those of the output. It is positive when the owner wins.
@@ -17,17 +14,33 @@ func Margin(output, threshold float32) float32 {
 // decisions may fail: the claim stands if it is positive. It reorders margins.
 func Tolerate(margins []float32, t int) float32 {
 	t = min(t, len(margins)-1)
-	worst := margins[:t+1]
-	slices.Sort(worst)
-	for i := t + 1; i < len(margins); i++ {
-		if margins[i] < worst[t] {
-			margins[i], worst[t] = worst[t], margins[i]
-			for j := t; j > 0 && worst[j] < worst[j-1]; j-- {
-				worst[j], worst[j-1] = worst[j-1], worst[j]
-			}
+	first(margins, t+1, 1)
+	return margins[t]
+}
+
+// Mean is a graded Tolerate: the mean of the owner's Centred outputs, without
+// the t worst. It is 0.5 if there are none. It reorders outputs.
+func Mean(outputs []float32, t int) float32 {
+	if len(outputs) == 0 {
+		return 0.5
+	}
+	t = min(t, len(outputs)-1)
+	first(outputs, t, -1)
+	var sum float32
+	for _, output := range outputs[t:] {
+		sum += output
+	}
+	return sum / float32(len(outputs)-t)
+}
+
+// first moves the n values that are least after multiplying by sign to the
+// front, in that order.
+func first(values []float32, n int, sign float32) {
+	for i := 1; i < len(values) && n > 0; i++ {
+		for from, to := i, min(i, n)-1; to >= 0 && sign*values[from] < sign*values[to]; from, to = to, to-1 {
+			values[from], values[to] = values[to], values[from]
 		}
 	}
-	return worst[t]
 }
 
 // Vote identifies one of n people by the majority of all pairwise decisions,
