@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"github.com/stillme/stillme/engine/encoder"
+	"github.com/stillme/stillme/engine/profile"
+)
+
+const (
+	// ConditionLength is the number of keystrokes that BeginCondition learns.
+	ConditionLength = 1000
+	// minCondition keystrokes, a sample for each instance, make a usable condition.
+	minCondition = profile.Instances * profile.SampleLength
+)
+
+func (g *Guard) enrol(samples []profile.Sample) (s Signals) {
+	if g.frozen {
+		return 0
+	}
+	for _, sample := range samples {
+		s |= Changed
+		switch g.state.Profile.Enrol(sample) {
+		case profile.SecondTypist:
+			s |= SecondTypist
+		case profile.Enrolled:
+			s |= Enrolled
+			g.state.Probation = ProbationLength
+			g.Interrupt()
+			g.rebuild()
+		}
+	}
+	return s
+}
+
+// serveProbation counts a block. Typing under suspicion does not count.
+func (g *Guard) serveProbation() Signals {
+	if g.state.Probation == 0 || g.frozen || g.suspicious {
+		return 0
+	}
+	if g.state.Probation = max(0, g.state.Probation-encoder.Block); g.state.Probation == 0 {
+		return ProbationOver | Changed
+	}
+	return g.slowChange(encoder.Block)
+}
+
+// slowChange asks for the state to be stored now and then, sparing the disk.
+func (g *Guard) slowChange(keystrokes int) Signals {
+	if g.unsaved += keystrokes; g.unsaved >= saveEvery {
+		return Changed
+	}
+	return 0
+}
+
+// learn takes a block's samples under each encoder. Sure says that the window
+// which the block ended was surely the owner's.
+func (g *Guard) learn(sure bool, samples, newer []profile.Sample) (s Signals) {
+	switch {
+	case g.frozen:
+		return 0
+	case g.candidate != nil:
+		for _, sample := range samples {
+			g.candidate.Learn(sample)
+		}
+		if g.candidate.Keystrokes() >= ConditionLength {
+			return g.EndCondition()
+		}
+		return 0
+	}
+
+	g.current.observe(sure)
+	for sample, ok := g.current.release(); ok; sample, ok = g.current.release() {
+		p := g.state.Profile
+		p.Conditions[p.Nearest(sample)].Learn(sample)
+		if !g.gallery.Refresh(0, sample.View) {
+			g.rebuild()
+		}
+		if sample.View == encoder.Whole {
+			s |= g.slowChange(profile.SampleLength)
+		}
+	}
+	g.current.admit(samples)
+	if g.next != nil {
+		s |= g.upgrade(sure, newer)
+	}
+	return s
+}
+
+func (g *Guard) dropUnlearned() {
+	g.current.drop()
+	if g.next != nil {
+		g.next.drop()
+	}
+}
+
+// BeginCondition is "That was me": it takes the next ConditionLength keystrokes
+// on trust as another way that the owner types. The caller must have
+// authenticated the owner, and should not lock until it ends.
+func (g *Guard) BeginCondition() {
+	if g.state.Profile.Ready() {
+		g.Interrupt()
+		g.clearSuspicion()
+		g.candidate = new(profile.Condition)
+	}
+}
+
+// EndCondition ends it early. The condition is kept if there was enough typing.
+func (g *Guard) EndCondition() Signals {
+	c := g.candidate
+	if g.candidate = nil; c == nil || c.Keystrokes() < minCondition {
+		return 0
+	}
+	g.state.Profile.AddCondition(*c)
+	g.rebuild()
+	g.clearSuspicion()
+	return ConditionLearned | Changed
+}
+
+// UndoCondition drops the condition being learned, or else the newest added one.
+// It reports whether there was any. Store the State afterwards.
+func (g *Guard) UndoCondition() bool {
+	p := g.state.Profile
+	switch {
+	case g.candidate != nil:
+		g.candidate = nil
+	case len(p.Conditions) > 1:
+		p.Conditions = p.Conditions[:len(p.Conditions)-1]
+		g.state.Successor = nil // it may have learned from that condition
+		g.beginUpgrade()
+		g.Interrupt()
+		g.rebuild()
+	default:
+		return false
+	}
+	return true
+}
