@@ -74,7 +74,7 @@ func controlItems(s api.Status) (items []item) {
 	if s.Enrolled && s.AllowThatWasMe && !learning {
 		items = append(items, item{title: "That was me: learn how I type now", call: call{method: api.MethodThatWasMe}})
 	}
-	if learning || s.Conditions > 0 {
+	if learning || s.Conditions > 1 {
 		items = append(items, item{title: `Undo "That was me"`, call: call{method: api.MethodUndo}})
 	}
 	return items

@@ -24,6 +24,7 @@ var commands []func(*globals) *cobra.Command
 type globals struct {
 	data   string // a private store in place of the service's
 	config string // the policy file
+	user   string // whom an administrator acts for
 	json   bool
 }
 
@@ -55,6 +56,7 @@ Start with "stillme run" on a desktop, or "stillme demo" anywhere.`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.data, "data", "", "use a private store in `DIR` in place of the service's")
 	flags.StringVar(&g.config, "config", "", "read the policy from this TOML `FILE`")
+	flags.StringVar(&g.user, "user", "", "as an administrator of the service, act for the account `NAME`")
 	flags.BoolVar(&g.json, "json", false, "print machine-readable output")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("data"))
 	cobra.CheckErr(root.MarkPersistentFlagFilename("config", "toml"))

@@ -49,7 +49,7 @@ type Status struct {
 	Progress   float64 `json:"progress"` // of learning, from 0 to 1
 	Trust      float64 `json:"trust"`    // from 1 down to 0, where it locks
 	Probation  bool    `json:"probation"`
-	Conditions int     `json:"conditions"`
+	Conditions int     `json:"conditions"` // known ways of typing, the first included
 
 	Mode           string    `json:"mode"`
 	Sensitivity    string    `json:"sensitivity"`
