@@ -25,8 +25,6 @@ var (
 	mapVirtualKey    = user32.NewProc("MapVirtualKeyW")
 
 	kernel32          = windows.NewLazySystemDLL("kernel32.dll")
-	queryCounter      = kernel32.NewProc("QueryPerformanceCounter")
-	queryFrequency    = kernel32.NewProc("QueryPerformanceFrequency")
 	setThreadPriority = kernel32.NewProc("SetThreadPriority")
 )
 
@@ -113,7 +111,7 @@ func (h *lowLevelHook) start(window uintptr) (stop func(), err error) {
 
 // install puts the hook at the head of the chain, in place of any earlier one.
 func (h *lowLevelHook) install() error {
-	h.heard = fineClock()
+	h.heard = Now()
 	var module windows.Handle
 	if err := windows.GetModuleHandleEx(windows.GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, nil, &module); err != nil {
 		return err
@@ -130,7 +128,7 @@ func (h *lowLevelHook) install() error {
 }
 
 func (h *lowLevelHook) message(message uint32) {
-	if message != wmInput || fineClock()-h.heard < deafAfter {
+	if message != wmInput || Now()-h.heard < deafAfter {
 		return
 	}
 	if err := h.install(); err != nil {
@@ -144,7 +142,7 @@ var onKey = sync.OnceValue(func() uintptr {
 	return windows.NewCallback(func(code, w uintptr, raw *keymap.WindowsEvent) uintptr {
 		if int32(code) == 0 { // HC_ACTION
 			h, e := running.Load(), *raw
-			h.heard = fineClock()
+			h.heard = Now()
 			if e.ScanCode == 0 {
 				e = e.WithScanCode(uint32(winloop.Do(mapVirtualKey, uintptr(e.VirtualKey), mapToExtendedScan)))
 			}
@@ -189,20 +187,3 @@ func foregroundFault() *Fault {
 	}
 	return nil
 }
-
-// fineClock reads the performance counter. The hook's own timestamp and Go's
-// clock both move in ticks of up to 16 ms, a sixth of a typical hold.
-func fineClock() time.Duration {
-	var count int64
-	winloop.Do(queryCounter, uintptr(unsafe.Pointer(&count)))
-	perSecond := counterFrequency()
-	return time.Duration(count/perSecond)*time.Second + time.Duration(count%perSecond*int64(time.Second)/perSecond)
-}
-
-var counterFrequency = sync.OnceValue(func() (perSecond int64) {
-	winloop.Do(queryFrequency, uintptr(unsafe.Pointer(&perSecond)))
-	return perSecond
-})
-
-// Resolution is the step of the clock that stamps key events.
-func Resolution() time.Duration { return max(time.Second/time.Duration(counterFrequency()), 1) }

@@ -54,7 +54,7 @@ func receive[T any](t *testing.T, from chan T) T {
 
 func TestAHeldKeyIsOnePressOnTheFineClock(t *testing.T) {
 	keys, _ := capture(t)
-	before := fineClock()
+	before := Now()
 	for range 5 {
 		sendRightControl(true)
 	}
@@ -64,7 +64,7 @@ func TestAHeldKeyIsOnePressOnTheFineClock(t *testing.T) {
 	if press.Key != rightControl || !press.Down || !press.Injected || release.Key != rightControl || release.Down {
 		t.Errorf("got %+v and %+v", press, release)
 	}
-	if press.Time < before || release.Time < press.Time+10*time.Millisecond || release.Time > fineClock() {
+	if press.Time < before || release.Time < press.Time+10*time.Millisecond || release.Time > Now() {
 		t.Errorf("pressed at %v and released at %v, starting at %v", press.Time, release.Time, before)
 	}
 }
