@@ -52,7 +52,7 @@ func (p *play) release(text []Keystroke, first int) []Keystroke {
 // varied reports whether the recent keys look like words. It asks more of them
 // during a game, which has its stray keys for the map and the inventory.
 func (p *play) varied() bool {
-	recent, needAll, needRight := p.recent[:12], 6, 1
+	recent, needAll, needRight := p.recent[:12], 6, 2
 	if p.playing {
 		recent, needAll, needRight = p.recent[:], 8, 4
 	}
