@@ -27,3 +27,11 @@ func TestRowsAndTheirLines(t *testing.T) {
 		}
 	}
 }
+
+func TestTextIsNoFormula(t *testing.T) {
+	for cell, want := range map[string]string{"=1+1": "'=1+1", " @x": " '@x", "a;-b": "a;'-b", "u-01": "u-01"} {
+		if got := Text(cell); got != want {
+			t.Errorf("%q: got %q, want %q", cell, got, want)
+		}
+	}
+}
