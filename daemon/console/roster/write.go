@@ -3,7 +3,8 @@ package roster
 import (
 	"bytes"
 	"encoding/csv"
-	"strings"
+
+	"github.com/stillme/stillme/engine/recording/table"
 )
 
 // CSV encodes rows for a spreadsheet: with the byte-order mark that Excel needs
@@ -14,22 +15,10 @@ func CSV(rows [][]string) []byte {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = defuse(cell)
+			cells[i] = table.Text(OneLine(cell))
 		}
 		_ = w.Write(cells) // a bytes.Buffer cannot fail
 	}
 	w.Flush()
 	return out.Bytes()
-}
-
-// defuse also looks after semicolons, where a spreadsheet set to another
-// country's separator would begin a new cell.
-func defuse(cell string) string {
-	parts := strings.Split(OneLine(cell), ";")
-	for i, part := range parts {
-		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
-			parts[i] = "'" + part
-		}
-	}
-	return strings.Join(parts, ";")
 }
