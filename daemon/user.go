@@ -163,7 +163,8 @@ func (u *User) status() api.Status {
 		OfferThatWasMe: p.AllowThatWasMe && u.offer.active(),
 	}
 	if s.Enrolled {
-		s.Progress, s.Trust = 1, math.Round(100*u.engine.Trust)/100
+		// Trust comes from overlapping windows, whose fine differences describe a few keys.
+		s.Trust = math.Round(10*u.engine.Trust) / 10
 		s.Probation, s.Conditions, s.LocksHeld = u.engine.Probation, u.engine.Conditions, u.locksHeld()
 	}
 	s.State, s.Problem = u.state()

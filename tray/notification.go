@@ -66,7 +66,7 @@ func eventNotification(e api.Event, s api.Status) notification {
 	case api.EventTypingWhileLocked, api.EventLockFlapping:
 		return notification{Title: "Something is odd about the screen lock", Body: body, Urgent: true}
 	case api.EventLock:
-		return notification{Title: "stillme locked the screen", Body: body}
+		return notification{Title: "stillme", Body: body}
 	case api.EventCleared:
 		return notification{Title: "It is still you", Body: body} // takes the alert's place
 	case api.EventProbationOver:

@@ -101,12 +101,14 @@ func (g *globals) open(cmd *cobra.Command, need access) (client *api.Client, don
 	}
 	d, err := daemon.Open(config)
 	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(scratch))
+		_ = os.RemoveAll(scratch)
+		return nil, nil, err
 	}
 	return d.Client(), func() {
-		if err := errors.Join(d.Close(), os.RemoveAll(scratch)); err != nil {
+		if err := d.Close(); err != nil {
 			cmd.PrintErrln("stillme:", err)
 		}
+		_ = os.RemoveAll(scratch) // holds nothing of the user's
 	}, nil
 }
 

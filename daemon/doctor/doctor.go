@@ -81,9 +81,9 @@ func Capture(ctx context.Context, s api.Status, source hook.Source) api.Check {
 func Timer() api.Check {
 	step := time.Hour
 	for range 5 {
-		start, passed := time.Now(), time.Duration(0)
+		start, passed := hook.Now(), time.Duration(0)
 		for passed == 0 {
-			passed = time.Since(start)
+			passed = hook.Now() - start
 		}
 		step = min(step, passed)
 	}

@@ -184,6 +184,9 @@ func explain(err error) error {
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
+		if strings.Contains(err.Error(), "cannot decode") { // the parser would name Go types
+			return fmt.Errorf("line %d: %s has the wrong type; only text takes quotes", line, strings.Join(syntax.Key(), "."))
+		}
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return err

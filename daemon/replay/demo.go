@@ -2,6 +2,7 @@ package replay
 
 import (
 	"errors"
+	"time"
 
 	"github.com/stillme/stillme/engine"
 	"github.com/stillme/stillme/engine/synth"
@@ -36,17 +37,25 @@ func Demo() ([]Step, error) {
 		return nil, err
 	}
 	var steps []Step
+	var clock time.Duration
 	// sit lets a typist type up to n keystrokes, and reports whether the awaited signal came.
 	sit := func(name string, typist *synth.Typist, n, every int, until engine.Signals) bool {
-		guard.Interrupt()
-		for i, k := range typist.Type(n) {
+		keystrokes := typist.Type(n)
+		shift := clock + time.Minute - keystrokes[0].Press
+		for i, k := range keystrokes {
+			k.Press, k.Release = k.Press+shift, k.Release+shift
+			clock = k.Release
 			signals := guard.Keystroke(k)
+			trust := guard.Status().Trust
+			if signals.Has(engine.Lock) {
+				trust = 0 // the guard has stepped back already, to wait for fresh evidence
+			}
 			events := names(signals)
 			if events == nil && every > 0 && (i+1)%every == 0 {
 				events = []string{"trust"}
 			}
 			for _, event := range events {
-				steps = append(steps, Step{Event{event, i + 1}, name, guard.Status().Trust})
+				steps = append(steps, Step{Event{event, i + 1}, name, trust})
 			}
 			if signals.Has(until) {
 				return true
