@@ -108,7 +108,7 @@ func TestSecretsAreHashedAndRevocable(t *testing.T) {
 	if !bytes.Contains(disk, []byte("Student 01")) {
 		t.Fatal("the search of the database cannot find anything")
 	}
-	for _, s := range []string{Password, api, fleet, slips[0].Code, strings.TrimPrefix(device.Header.Get("Authorization"), "Bearer ")} {
+	for _, s := range []string{Password, api, fleet, slips[0].Code, device.Secret} {
 		if bytes.Contains(disk, []byte(s)) {
 			t.Errorf("%q is stored in the clear", s)
 		}

@@ -19,7 +19,8 @@ import (
 // A Device speaks the clients' protocol with no daemon behind it.
 type Device struct {
 	*Caller
-	seq int64
+	Secret string
+	seq    int64
 }
 
 // Join presents a code or a fleet token.
@@ -28,7 +29,8 @@ func Join(t testing.TB, url string, j wire.Join) *Device {
 	d := &Device{Caller: NewCaller(t, url)}
 	var joined wire.Joined
 	d.Post(Path(wire.JoinPath), j, &joined)
-	d.Header.Set("Authorization", "Bearer "+joined.Token)
+	d.Secret = joined.Token
+	d.Header.Set("Authorization", "Bearer "+d.Secret)
 	return d
 }
 

@@ -137,6 +137,7 @@ func (d *DB) Verify(ctx context.Context, by Account, s Student, how, words strin
 // Accommodate notes an accommodation.
 func (d *DB) Accommodate(ctx context.Context, by Account, s Student, note, hand string) error {
 	return d.write(ctx, func(t *tx) {
+		t.revise(s.Class, 1, 0, 0)
 		if t.exec(`UPDATE students SET accommodation = $2, hand = $3 WHERE id = $1 AND (accommodation <> $2 OR hand <> $3)`, s.ID, note, hand) == 1 {
 			t.record(s.ID, by, "Accommodation changed (hands: "+hand+")")
 		}

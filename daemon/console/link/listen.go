@@ -54,9 +54,9 @@ func (s *student) Key(event stroke.Event) {
 	}
 	samples, injection := l.sampler.Key(event)
 	for _, sample := range samples {
-		if running {
+		if running && sample.View == s.orders.View {
 			s.add(wire.Item{At: wire.Now(), Exam: exam.ID, Sample: &sample})
-		} else if !l.draft.Ready() {
+		} else if !running && !l.draft.Ready() {
 			l.draft.Enrol(sample)
 			s.kick()
 		}

@@ -193,7 +193,7 @@ func (h *Hub) classExams(ctx context.Context, v db.Device) ([]db.Exam, error) {
 
 func orders(v db.Device, exams []db.Exam, acked int64) wire.Orders {
 	o := wire.Orders{Now: wire.Now(), Acked: acked, Revision: v.OrdersRev,
-		Registered: v.Student.Registered, Reopened: v.Student.Reopened, Encoder: v.Student.Encoder}
+		Registered: v.Student.Registered, Reopened: v.Student.Reopened, Encoder: v.Student.Encoder, View: exam.View(v.Student.Hand)}
 	for _, e := range exams {
 		if e.Ends > o.Now && len(o.Exams) < examsSent {
 			o.Exams = append(o.Exams, e.Exam)

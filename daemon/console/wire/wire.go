@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stillme/stillme/daemon/console/roster"
+	"github.com/stillme/stillme/engine/encoder"
 	"github.com/stillme/stillme/engine/profile"
 )
 
@@ -91,7 +92,9 @@ type Orders struct {
 	Registered Time   `json:"registered,omitempty"`
 	Reopened   Time   `json:"reopened,omitempty"` // when the proctor asked for a profile from new typing
 	Encoder    string `json:"encoder,omitempty"`  // of the registered profile
-	Exams      []Exam `json:"exams,omitempty"`    // running and coming, soonest first
+	// View is the one part of the keyboard whose windows the console wants.
+	View  encoder.View `json:"view,omitempty"`
+	Exams []Exam       `json:"exams,omitempty"` // running and coming, soonest first
 }
 
 // Wait is answered when the orders are no longer at Revision, or after Beat. A
