@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,13 +13,14 @@ import (
 
 	"github.com/stillme/stillme/daemon"
 	"github.com/stillme/stillme/daemon/api"
+	"github.com/stillme/stillme/daemon/footprint"
 	"github.com/stillme/stillme/daemon/policy"
 	"github.com/stillme/stillme/daemon/polkit"
 	"github.com/stillme/stillme/daemon/store"
 )
 
 // extensions are added to every daemon. A command's file adds its own from init.
-var extensions []daemon.Extension
+var extensions = []daemon.Extension{func(*daemon.Daemon) func(context.Context) { return footprint.AfterStartUp }}
 
 // daemonConfig fills in the store, the policy files and the extensions, for the service or for a
 // private daemon.

@@ -11,6 +11,7 @@ import (
 	"github.com/stillme/stillme/daemon"
 	"github.com/stillme/stillme/daemon/api"
 	"github.com/stillme/stillme/daemon/doctor"
+	"github.com/stillme/stillme/daemon/footprint"
 	"github.com/stillme/stillme/daemon/policy"
 	"github.com/stillme/stillme/daemon/session"
 	"github.com/stillme/stillme/tray"
@@ -65,6 +66,7 @@ func (g *globals) followService(cmd *cobra.Command, agree bool) error {
 
 // protect runs a private daemon on this desktop, with the tray, until the status satisfies until.
 func (g *globals) protect(cmd *cobra.Command, agree bool, params api.EnrollParams, until func(api.Status) bool) (err error) {
+	footprint.Shrink()
 	config, err := g.daemonConfig(false)
 	if err != nil {
 		return err
@@ -95,6 +97,7 @@ func (g *globals) protect(cmd *cobra.Command, agree bool, params api.EnrollParam
 		return fmt.Errorf("opening the local API: %w", err)
 	}
 
+	footprint.Shrink()
 	ctx, quit := context.WithCancel(cmd.Context())
 	defer quit()
 	work, ctx := errgroup.WithContext(ctx)
