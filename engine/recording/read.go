@@ -67,17 +67,34 @@ func Read(r io.Reader) (*Recording, error) {
 	return recording, err
 }
 
-func read(r io.Reader, maxBytes int64, maxKeystrokes int32) (*Recording, error) {
+// Is reports whether a file has a recording's header.
+func Is(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	_, _, err = openTable(f, MaxBytes)
+	return err == nil
+}
+
+// openTable also gives the source, whose N falls to 0 past maxBytes.
+func openTable(r io.Reader, maxBytes int64) (*table.Reader, *io.LimitedReader, error) {
 	buffered := bufio.NewReaderSize(r, 64<<10)
 	source := &io.LimitedReader{R: buffered, N: maxBytes + 1}
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		source.R = unzipped
 	}
 	t, err := table.NewReader(source, columns...)
+	return t, source, err
+}
+
+func read(r io.Reader, maxBytes int64, maxKeystrokes int32) (*Recording, error) {
+	t, source, err := openTable(r, maxBytes)
 	if err != nil {
 		return nil, err
 	}
