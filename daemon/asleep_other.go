@@ -1,8 +1,8 @@
-//go:build !linux
+//go:build !linux && !darwin
 
 package daemon
 
 import "time"
 
-// asleep is zero where Go's monotonic clock is the only one that we read.
+// asleep is zero on Windows, where Go's monotonic clock runs on through sleep.
 func asleep() time.Duration { return 0 }

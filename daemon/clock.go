@@ -48,6 +48,16 @@ func (s *spell) begin(u *User, length time.Duration, end func()) {
 
 func (s *spell) active() bool { return s.timer != nil }
 
+// first reports whether an event is the first of its kind for a minute. Keeping quiet about the
+// rest stops a loop from pushing other events out of the history.
+func (s *spell) first(u *User) bool {
+	if s.active() {
+		return false
+	}
+	s.begin(u, time.Minute, nil)
+	return true
+}
+
 // overdue reports a spell that ran out while the machine slept, when timers stand still.
 func (s *spell) overdue() bool { return s.active() && uptime() >= s.deadline }
 

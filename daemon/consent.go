@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -18,6 +19,23 @@ const exportFormat = 1
 func (u *User) Agree() error {
 	defer u.use()()
 	return u.enroll(api.EnrollParams{})
+}
+
+// enrollAndSettle gives capture a moment to start, so that the caller is not told of a blindness
+// that is about to pass.
+func (u *User) enrollAndSettle(p api.EnrollParams) error {
+	if err := u.enroll(p); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), blindGrace)
+	defer cancel()
+	updates := u.subscribe(ctx)
+	for open := true; open; _, open = <-updates {
+		if s := u.Status(); s.State != api.Blind || !s.Starting() {
+			break
+		}
+	}
+	return nil
 }
 
 // enroll writes the store before it changes anything in memory, so nothing is learned without a

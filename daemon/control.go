@@ -150,7 +150,7 @@ func (u *User) undoThatWasMe() error {
 }
 
 func (u *User) stopSpells() {
-	for _, s := range []*spell{&u.pause, &u.thatWasMe, &u.offer, &u.flapping, &u.quietDenials} {
+	for _, s := range []*spell{&u.pause, &u.thatWasMe, &u.offer, &u.flapping, &u.quietDenials, &u.quietInjections} {
 		s.stop()
 	}
 	for _, h := range u.holds {

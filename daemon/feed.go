@@ -25,6 +25,11 @@ func (d *Daemon) Subscribe(ctx context.Context) <-chan api.Update {
 	return d.feed.subscribe(ctx, sinkQueue, func(api.Update) bool { return true })
 }
 
+// subscribe returns the user's own updates, and no one else's.
+func (u *User) subscribe(ctx context.Context) <-chan api.Update {
+	return u.d.feed.subscribe(ctx, watchQueue, func(update api.Update) bool { return update.User.ID == u.who.ID })
+}
+
 func (f *feed) subscribe(ctx context.Context, queue int, wants func(api.Update) bool) <-chan api.Update {
 	updates := make(chan api.Update, queue)
 	f.mu.Lock()

@@ -25,7 +25,7 @@ func builtinMethods() map[string]method {
 		api.MethodEvents:    {"", query(func(u *User, p api.EventsParams) ([]api.Event, error) { return u.events(p.Limit) })},
 		api.MethodReport:    {"", query(func(u *User, _ none) (api.Report, error) { return u.report() })},
 		api.MethodResume:    {"", command(func(u *User, _ none) error { return u.try(func() error { u.resume("user"); return nil }) })},
-		api.MethodEnroll:    {api.ActionEnroll, command((*User).enroll)},
+		api.MethodEnroll:    {api.ActionEnroll, command((*User).enrollAndSettle)},
 		api.MethodPause:     {api.ActionPause, command(func(u *User, p api.PauseParams) error { return u.beginPause(p.Duration) })},
 		api.MethodSettings:  {api.ActionSettings, command((*User).applySettings)},
 		api.MethodThatWasMe: {api.ActionThatWasMe, command(func(u *User, _ none) error { return u.beginThatWasMe() })},

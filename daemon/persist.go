@@ -138,19 +138,25 @@ func (u *User) use() (done func()) {
 	}
 	return func() {
 		u.mu.Lock()
-		last := u.uses == 1
+		u.uses--
+		last := u.uses == 0
 		if last {
 			u.endThatWasMe()
 		}
 		u.mu.Unlock()
-		if last {
-			_ = u.save() // save reports its own failure
+		if last && u.save() == nil && u.d.Service() {
+			u.unload()
 		}
-		u.mu.Lock()
-		defer u.mu.Unlock()
-		if u.uses--; u.uses == 0 && u.saving.timer == nil && u.d.Service() {
-			u.guard = nil
-		}
+	}
+}
+
+func (u *User) unload() {
+	u.disk.Lock() // so that no write is under way, which might fail and need the guard again
+	defer u.disk.Unlock()
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.uses == 0 && u.saving.timer == nil {
+		u.guard = nil
 	}
 }
 

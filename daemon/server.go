@@ -21,8 +21,6 @@ const (
 	maxRequest     = 2 << 20 // several times the largest profile
 	requestTimeout = 10 * time.Second
 	promptTimeout  = 5 * time.Minute
-	// denialGap keeps a loop of refused calls from pushing real events out of the history.
-	denialGap = time.Minute
 )
 
 // Client calls this daemon from inside its own process, as the user who runs it.
@@ -155,8 +153,7 @@ func (u *User) authorize(ctx context.Context, caller api.Caller, action api.Acti
 		return nil
 	}
 	u.change(func() {
-		if !u.quietDenials.active() {
-			u.quietDenials.begin(u, denialGap, nil)
+		if u.quietDenials.first(u) {
 			u.emit(api.EventDenied, fmt.Sprintf("A request to %s was not approved", action),
 				map[string]string{"action": string(action), "pid": strconv.Itoa(caller.PID)})
 		}
@@ -164,7 +161,7 @@ func (u *User) authorize(ctx context.Context, caller api.Caller, action api.Acti
 	return fmt.Errorf("%s was not approved: %w", action, err)
 }
 
-// watch sends the user's own updates, and no one else's.
+// watch sends the status, and then each update.
 func (u *User) watch(ctx context.Context, send func(any) error) error {
 	u.nudgeWatchers()
 	done := u.use()
@@ -172,7 +169,7 @@ func (u *User) watch(ctx context.Context, send func(any) error) error {
 	var now api.Status
 	u.change(func() {
 		u.publish()
-		updates = u.d.feed.subscribe(ctx, watchQueue, func(up api.Update) bool { return up.User.ID == u.who.ID })
+		updates = u.subscribe(ctx)
 		now = u.published
 	})
 	done()

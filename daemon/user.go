@@ -45,10 +45,11 @@ type User struct {
 	taps  []*Tap
 	holds []*hold
 
-	pause, thatWasMe, offer spell
-	flapping, quietDenials  spell
-	locks, unlocks, gaps    run
-	wouldLockSaid           bool
+	pause, thatWasMe, offer       spell
+	flapping                      spell
+	quietDenials, quietInjections spell
+	locks, unlocks, gaps          run
+	wouldLockSaid                 bool
 
 	profileFault, lockFault *api.Problem
 	published               api.Status

@@ -23,6 +23,8 @@ const (
 	lockRetry = 10 * time.Second
 	// gapRun is how many gaps in recentSpan stop being believed.
 	gapRun = 5
+
+	lockCure = "see that you can lock it by hand (on Linux, install a screen locker), or set lock_command in the policy"
 )
 
 // Key is part of hook.Sink. It is the only way in for a key, and the key goes nowhere but to the
@@ -84,6 +86,9 @@ func (u *User) act(signals engine.Signals) {
 	if signals.Has(engine.Cleared) {
 		u.wouldLockSaid = false
 	}
+	if signals.Has(engine.Injection) && !u.quietInjections.first(u) {
+		signals &^= engine.Injection
+	}
 	for _, a := range announcements {
 		if signals.Has(a.signal) {
 			u.emit(a.name, a.message, nil)
@@ -134,14 +139,14 @@ func (s *seat) lock(reason string) {
 
 func (s *seat) lockDone(reason string, result lock.Result, err error) {
 	u := s.u
-	u.lockFault = nil
 	if err != nil || result.LastResort {
-		u.lockFault = &api.Problem{
-			Cause: "the screen could not be locked (" + result.Failures() + ")",
-			Cure:  "install a screen locker and try it once, or set lock_command in the policy",
+		fault := api.Problem{Cause: "the screen could not be locked (" + result.Failures() + ")", Cure: lockCure}
+		if reason != reasonLockedTyping { // a cat on a locked keyboard says nothing against the locker
+			u.lockFault = &fault
 		}
-		u.emit(api.EventLockFailed, "Locking failed: "+u.lockFault.Error(),
-			s.fields("reason", reason, "cause", u.lockFault.Cause, "cure", u.lockFault.Cure))
+		u.emit(api.EventLockFailed, "Locking failed: "+fault.Error(), s.fields("reason", reason, "cause", fault.Cause, "cure", fault.Cure))
+	} else {
+		u.lockFault = nil
 	}
 	if err != nil {
 		s.lockedByUs = false

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -60,7 +61,12 @@ func (g *globals) running(cmd *cobra.Command) (*api.Client, api.Status, error) {
 		client = api.NewClient(api.ServiceAddress())
 	}
 	client.User = g.user
-	status, err := client.Status(cmd.Context())
+	ctx, cancel := context.WithTimeout(cmd.Context(), 20*time.Second)
+	defer cancel()
+	status, err := client.Status(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("stillme is running but does not answer, so it is not protecting you; restart it")
+	}
 	return client, status, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stillme/stillme/daemon/api"
 	"github.com/stillme/stillme/daemon/doctor"
 	"github.com/stillme/stillme/daemon/policy"
+	"github.com/stillme/stillme/daemon/service"
 	"github.com/stillme/stillme/daemon/session"
 	"github.com/stillme/stillme/tray"
 )
@@ -32,11 +33,11 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			faults := 0
 			for _, c := range checks {
 				if c.OK {
-					fmt.Fprintf(&text, "ok     %-10s %s\n", c.Name, c.Detail)
+					fmt.Fprintf(&text, "ok     %-15s %s\n", c.Name, c.Detail)
 					continue
 				}
 				faults++
-				fmt.Fprintf(&text, "FAULT  %-10s %s\n       %-10s cure: %s\n", c.Name, c.Detail, "", c.Cure)
+				fmt.Fprintf(&text, "FAULT  %-15s %s\n       %-15s cure: %s\n", c.Name, c.Detail, "", c.Cure)
 			}
 			if err := g.print(cmd, checks, "%s", strings.TrimSuffix(text.String(), "\n")); err != nil || faults == 0 {
 				return err
@@ -52,6 +53,9 @@ func (g *globals) examine(cmd *cobra.Command) (checks []api.Check) {
 	live := err == nil
 	if live {
 		err = client.Call(ctx, api.MethodDoctor, nil, &checks)
+	}
+	if state, _ := service.Status(); state == service.Stopped && g.data == "" {
+		checks = append(checks, api.Check{Name: "service", Detail: "is installed but not running", Cure: `as an administrator, run "stillme service start"`})
 	}
 	// The service's policy may be unreadable to its users, and its status tells of any mistake.
 	p, mistake := policy.Load(g.policyFiles(status.Service)...)

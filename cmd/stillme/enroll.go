@@ -32,16 +32,12 @@ profile locks at once.`,
 		Example: "  stillme enroll\n  stillme enroll --from typing.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			enrolled := func(s api.Status) bool { return s.Enrolled || !s.Agreed }
 			if cmd.Flags().Changed("from") {
 				if params.State, err = stateFrom(from); err != nil {
 					return err
 				}
 			} else if _, _, err := g.running(cmd); errors.Is(err, api.ErrNotRunning) && g.user == "" {
-				if err := g.protect(cmd, agree, params, enrolled); err != nil || cmd.Context().Err() != nil {
-					return err
-				}
-				return g.order(cmd, access{}, api.MethodStatus, nil)
+				return g.learnInForeground(cmd, agree, params)
 			}
 			client, done, err := g.connect(cmd)
 			if err != nil {
@@ -51,7 +47,7 @@ profile locks at once.`,
 			status, err := enroll(cmd, client, agree, params)
 			if err == nil && !status.Enrolled && status.Sessions > 0 && isTerminal(os.Stderr) && !g.json {
 				cmd.PrintErrln("Type as usual, in any program. Ctrl-C hides the progress, and learning goes on.")
-				err = follow(cmd.Context(), cmd, client, func(s api.Status) bool { status = s; return enrolled(s) }, func(api.Event) {})
+				err = follow(cmd.Context(), cmd, client, func(s api.Status) bool { status = s; return learningOver(s) }, func(api.Event) {})
 			}
 			if err != nil {
 				return err
@@ -63,6 +59,22 @@ profile locks at once.`,
 	cmd.Flags().StringVar(&from, "from", "", "build the profile from the recording in `FILE` (CSV, plain or .gz)")
 	cmd.Flags().BoolVar(&params.Replace, "replace", false, "discard the profile that you have")
 	return cmd
+}
+
+func learningOver(s api.Status) bool { return s.Enrolled || !s.Agreed }
+
+// learnInForeground captures keys itself, since no daemon is running, until the profile is complete.
+func (g *globals) learnInForeground(cmd *cobra.Command, agree bool, params api.EnrollParams) error {
+	var status api.Status
+	if err := g.ask(cmd, access{}, api.MethodStatus, nil, &status); err != nil {
+		return err
+	}
+	if !status.Enrolled || params.Replace {
+		if err := g.protect(cmd, agree, params, learningOver); err != nil || cmd.Context().Err() != nil {
+			return err
+		}
+	}
+	return g.order(cmd, access{}, api.MethodStatus, nil)
 }
 
 // enroll asks for consent if there is none, and calls the daemon only if that would change something.

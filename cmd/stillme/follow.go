@@ -46,7 +46,7 @@ func follow(ctx context.Context, cmd *cobra.Command, client *api.Client, until f
 	return err
 }
 
-// printEvent writes one line. A reader that has gone away is no reason to stop protecting.
+// printEvent writes one line, if anyone is reading.
 func (g *globals) printEvent(cmd *cobra.Command, e api.Event) {
 	if isTerminal(os.Stderr) && isTerminal(os.Stdout) {
 		cmd.PrintErr("\r\033[K") // over the progress bar

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -66,6 +70,7 @@ func (g *globals) followService(cmd *cobra.Command, agree bool) error {
 
 // protect runs a private daemon on this desktop, with the tray, until the status satisfies until.
 func (g *globals) protect(cmd *cobra.Command, agree bool, params api.EnrollParams, until func(api.Status) bool) (err error) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // protect on when the output's reader has gone
 	footprint.Shrink()
 	config, err := g.daemonConfig(false)
 	if err != nil {
@@ -105,7 +110,11 @@ func (g *globals) protect(cmd *cobra.Command, agree bool, params api.EnrollParam
 	work.Go(func() error { return d.ProtectOnce(ctx, desktop) })
 	work.Go(func() error {
 		defer quit()
-		return follow(ctx, cmd, d.Client(), until, func(api.Event) {})
+		// A terminal that stops reading loses its watch, which must not end protection.
+		for follow(ctx, cmd, d.Client(), until, func(api.Event) {}) != nil {
+			time.Sleep(time.Second)
+		}
+		return nil
 	})
 	tray.Run(ctx, d.Client(), quit)
 	return work.Wait()

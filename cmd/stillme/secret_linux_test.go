@@ -20,7 +20,7 @@ import (
 	"github.com/stillme/stillme/engine/synth"
 )
 
-const secret = "vq7zjk2xwhb9fp4m"
+const password = "vq7zjk2xwhb9fp4m"
 
 var (
 	base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{8,}={0,2}`)
@@ -38,8 +38,8 @@ func trace(data []byte) string {
 	}
 	data = bytes.Join(layers, []byte{0xff})
 	lower, words := bytes.ToLower(data), word.FindAllString(string(data), -1)
-	for start := range len(secret) - 5 {
-		part := secret[start : start+6]
+	for start := range len(password) - 5 {
+		part := password[start : start+6]
 		var narrow, wide, wider []byte
 		var names, numbers, letters []string
 		for _, r := range part {
@@ -77,7 +77,7 @@ func inOrder(words, want []string, reach int) bool {
 
 // TestTraceFindsLeaks shows that the search below can fail.
 func TestTraceFindsLeaks(t *testing.T) {
-	keystrokes := synth.Owner().TypeText(secret)
+	keystrokes := synth.Owner().TypeText(password)
 	asJSON, _ := json.Marshal(keystrokes)
 	asCSV, _ := os.ReadFile(writeRecording(t, keystrokes))
 	var codes []byte
@@ -85,7 +85,7 @@ func TestTraceFindsLeaks(t *testing.T) {
 		codes = binary.LittleEndian.AppendUint16(codes, uint16(k.Key))
 	}
 	packed, _ := json.Marshal(codes)
-	for _, leak := range [][]byte{[]byte("typed " + strings.ToUpper(secret[4:12])), asJSON, asCSV, codes, packed} {
+	for _, leak := range [][]byte{[]byte("typed " + strings.ToUpper(password[4:12])), asJSON, asCSV, codes, packed} {
 		if trace(leak) == "" {
 			t.Errorf("missed the secret in %.60q", leak)
 		}
@@ -111,7 +111,7 @@ func TestASecretLeavesNoTraceAndForgetErases(t *testing.T) {
 	run := d.run()
 	d.awaitState(api.Learning)
 	watch := d.start(d.binary, "--data", d.data, "--json", "events", "--follow")
-	text := fmt.Sprintf("my password is %s and nobody should learn that it is %[1]s, so i type %[1]s quickly and then go on with my work. ", secret)
+	text := fmt.Sprintf("my password is %s and nobody should learn that it is %[1]s, so i type %[1]s quickly and then go on with my work. ", password)
 	d.play(synth.Owner().TypeText(text), never)
 	d.await("a window to be stored", func() bool { return d.status().Progress > 0 })
 
