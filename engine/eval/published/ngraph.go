@@ -139,9 +139,10 @@ func (n *ngramModel) describe(samples [][]float64, usual []float64) {
 
 // The LS-SVM's settings. The kernel's width is in usual deviations.
 const (
-	ridge       = 0.3
-	kernelWidth = 2.0
-	mostPoints  = 300
+	ridge         = 0.3
+	kernelWidth   = 2.0
+	mostPoints    = 300
+	mostOwnPoints = 8
 )
 
 // kernelScaled divides a trigraph's features by the kernel's widths.
@@ -157,11 +158,14 @@ func (n *ngramModel) trainMachines(opponents int) {
 	if first == len(n.people) {
 		return
 	}
-	// The cost is cubic in the points, so a common trigraph keeps a few of each person's.
+	// The cost is cubic in the points, so a common trigraph keeps a few of each opponent's.
 	quota := max(mostPoints/(len(n.people)-first), 2)
 	points := make([][][]float64, len(n.people))
 	for i, samples := range n.samples {
 		kept := min(len(samples), quota)
+		if i < first {
+			kept = min(len(samples), mostOwnPoints)
+		}
 		for j := range kept {
 			points[i] = append(points[i], kernelScaled(samples[j*len(samples)/kept]))
 		}
