@@ -32,6 +32,7 @@ func (authorizer) Authorize(ctx context.Context, caller api.Caller, action api.A
 func adapt(cfg *daemon.Config) error {
 	cfg.Authorizer, cfg.Sink = authorizer{}, toSystemLog
 	cfg.Log = slog.New(slog.NewTextHandler(diagnostics{}, nil))
+	slog.SetDefault(cfg.Log)
 	return nil
 }
 

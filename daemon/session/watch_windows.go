@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"strconv"
 	"sync"
 	"time"
@@ -53,24 +55,41 @@ func Watch(ctx context.Context, handle Handler) error {
 }
 
 func signedIn() (sessions []Session, err error) {
-	var first *windows.WTS_SESSION_INFO
-	var count uint32
-	if err := windows.WTSEnumerateSessions(0, 0, 1, &first, &count); err != nil {
-		return nil, err
-	}
-	defer windows.WTSFreeMemory(uintptr(unsafe.Pointer(first)))
-	for _, info := range unsafe.Slice(first, count) {
-		if info.State != windows.WTSActive && info.State != windows.WTSDisconnected {
-			continue
-		}
-		s, failed := open(info.SessionID)
+	ids, err := sessionIDs()
+	for _, id := range ids {
+		s, failed := open(id)
 		if failed == nil {
 			sessions = append(sessions, s)
 		} else if !errors.Is(failed, windows.ERROR_NO_TOKEN) { // Nobody is signed in there.
-			err = failed
+			err = fmt.Errorf("session %d: %w", id, failed)
 		}
 	}
+	if err != nil {
+		slog.Error("cannot tell who is signed in", "error", err)
+	}
 	return sessions, err
+}
+
+// sessionIDs always has the console's, which Wine leaves out of its list.
+func sessionIDs() (ids []uint32, err error) {
+	const noConsole = 0xFFFFFFFF
+	console := windows.WTSGetActiveConsoleSessionId()
+	if console != noConsole {
+		ids = append(ids, console)
+	}
+	var first *windows.WTS_SESSION_INFO
+	var count uint32
+	if err := windows.WTSEnumerateSessions(0, 0, 1, &first, &count); err != nil {
+		return ids, err
+	}
+	defer windows.WTSFreeMemory(uintptr(unsafe.Pointer(first)))
+	for _, info := range unsafe.Slice(first, count) {
+		// Session 0 is the services'. Listeners and sessions on their way up or down have no user.
+		if id := info.SessionID; id != 0 && id != console && info.State <= windows.WTSDisconnected {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
 }
 
 func open(id uint32) (Session, error) {
