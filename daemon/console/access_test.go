@@ -64,7 +64,7 @@ func TestEachRoleSeesOnlyItsOwn(t *testing.T) {
 	student, device := Student(t, c.URL, slips[0]), Join(t, c.URL, wire.Join{Code: slips[0].Code})
 
 	for prefix, calls := range map[string]string{
-		"/classes/" + class.ID:     "GET |POST /roster|POST /codes|POST /proctors|POST /proctors/x/remove|POST /exams|POST /erase",
+		"/classes/" + class.ID:     "GET |POST /roster|POST /codes|GET /verification|POST /verification|POST /proctors|POST /proctors/x/remove|POST /exams|POST /erase",
 		"/students/" + slips[0].ID: "GET |POST /verification|POST /accommodation|POST /reopen|POST /reopen-check-in|POST /code|POST /erase",
 		"/exams/" + exam.ID:        "GET |GET /results.csv|GET /students/" + slips[0].ID + "|POST /extend|POST /end|POST /erase",
 	} {

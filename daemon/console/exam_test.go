@@ -92,7 +92,7 @@ func testExam(t *testing.T, c *Console, admin *Caller) {
 	for i, typist := range typists {
 		devices = append(devices, Join(t, c.URL, wire.Join{Code: slips[i].Code}).Register(typist))
 	}
-	admin.Post("/students/"+slips[0].ID+"/verification", Fields{"verified": "supervised"}, nil)
+	admin.Post("/classes/"+class.ID+"/verification", Fields{"verified": "supervised", "students": []string{slips[2].ID, slips[0].ID}}, nil)
 	exam := admin.StartExam(class)
 	devices[0].Sync(devices[0].Windows(exam.ID, typists[0].Type(400)))
 	if r := admin.Report(exam, slips[0]); r.Status != evidence.Consistent {

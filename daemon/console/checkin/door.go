@@ -23,7 +23,9 @@ const (
 	// CohortScore is the least score against the built-in cohort. Without it, a
 	// small class has too few rivals to tell a stranger from the student.
 	CohortScore = 6
-	shortlist   = 5
+	// A claim is tried against the maxRivals classmates nearest to the typing, since it would beat the rest.
+	maxRivals = 20
+	shortlist = 5
 	// bandwidth is the distance over which a neighbour's weight falls by e.
 	bandwidth = 0.1
 )
@@ -113,6 +115,16 @@ func (d *Door) neighbours(p pattern) [][]ecknn.Neighbour {
 	return near
 }
 
+// nearest lists the n people nearest to a typing.
+func nearest(near [][]ecknn.Neighbour, n int) []int {
+	people := make([]int, len(near))
+	for i := range people {
+		people[i] = i
+	}
+	slices.SortFunc(people, func(a, b int) int { return cmp.Compare(near[a][0].Distance, near[b][0].Distance) })
+	return people[:min(n, len(people))]
+}
+
 // margin trains the model of u against v, and is positive if it gives the typing to u.
 func (d *Door) margin(u, v int, near [][]ecknn.Neighbour) float32 {
 	own, rival := d.people[u], d.people[v]
@@ -141,7 +153,7 @@ func (d *Door) Verify(student string, typed Typing) (v Verdict, ok bool) {
 	}
 	p := newPattern(typed)
 	near := d.neighbours(p)
-	for rival := range d.people {
+	for _, rival := range nearest(near, maxRivals) {
 		if rival != claimed {
 			if v.Rivals++; d.margin(claimed, rival, near) <= 0 {
 				v.Lost++
@@ -158,12 +170,8 @@ func (d *Door) Verify(student string, typed Typing) (v Verdict, ok bool) {
 // Identify names the typist by majority vote among the students nearest to a typing.
 func (d *Door) Identify(typed Typing) string {
 	near := d.neighbours(newPattern(typed))
-	names := make([]int, len(d.people))
-	for i := range names {
-		names[i] = i
-	}
-	slices.SortFunc(names, func(a, b int) int { return cmp.Compare(near[a][0].Distance, near[b][0].Distance) })
-	if names = names[:min(shortlist, len(names))]; len(names) == 0 {
+	names := nearest(near, shortlist)
+	if len(names) == 0 {
 		return ""
 	}
 	winner, _ := ecknn.Vote(len(names), func(u, v int) float32 { return d.margin(names[u], names[v], near) })

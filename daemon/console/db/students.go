@@ -125,11 +125,13 @@ func (d *DB) Reopen(ctx context.Context, by Account, s Student) error {
 	})
 }
 
-// Verify records how the proctor knows that the registration is the student's own.
-func (d *DB) Verify(ctx context.Context, by Account, s Student, how, words string) error {
+// Verify records how the proctor knows that registrations are the students' own.
+func (d *DB) Verify(ctx context.Context, by Account, how, words string, students ...Student) error {
 	return d.write(ctx, func(t *tx) {
-		if t.exec(`UPDATE students SET verified = $2 WHERE id = $1 AND verified <> $2`, s.ID, how) == 1 {
-			t.record(s.ID, by, "Registration marked: "+words)
+		for _, s := range students {
+			if t.exec(`UPDATE students SET verified = $2 WHERE id = $1 AND verified <> $2`, s.ID, how) == 1 {
+				t.record(s.ID, by, "Registration marked: "+words)
+			}
 		}
 	})
 }

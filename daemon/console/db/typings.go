@@ -44,9 +44,20 @@ func (d *DB) Patterns(ctx context.Context, class string) ([]Typing, error) {
 	return readAll(ctx, d, (*Typing).columns, `SELECT `+typingColumns+`, y.keystrokes`+classTypings+`AND y.outcome = $2 ORDER BY y.student_id, y.n`, class, Pattern)
 }
 
-// Outcomes lists a class's typings between two times, oldest first, without their keystrokes.
-func (d *DB) Outcomes(ctx context.Context, class string, from, to wire.Time) ([]Typing, error) {
-	return readAll(ctx, d, (*Typing).summary, `SELECT `+typingColumns+classTypings+`AND y.typed BETWEEN $2 AND $3 ORDER BY y.typed`, class, from, to)
+// PatternCounts says how many patterns each of a class's students has.
+func (d *DB) PatternCounts(ctx context.Context, class string) (map[string]int, error) {
+	students, err := readAll(ctx, d, scalar[string], `SELECT y.student_id`+classTypings+`AND y.outcome = $2`, class, Pattern)
+	counts := map[string]int{}
+	for _, student := range students {
+		counts[student]++
+	}
+	return counts, err
+}
+
+// CheckIns lists a class's tries at the door between two times, oldest first, without their keystrokes.
+func (d *DB) CheckIns(ctx context.Context, class string, from, to wire.Time) ([]Typing, error) {
+	return readAll(ctx, d, (*Typing).summary, `SELECT `+typingColumns+classTypings+`AND y.outcome IN ($4, $5, $6)
+		AND y.typed BETWEEN $2 AND $3 ORDER BY y.typed`, class, from, to, Verified, Mismatch, Replayed)
 }
 
 // AddTyping stores y if the student still has exactly the earlier typings that

@@ -75,6 +75,7 @@ func load(b *testing.B, database string, registrations []wire.Register, samples 
 	defer watching.Wait()
 	defer cancel()
 	var uploads, boards latencies
+	var failed sync.Once
 	var classes []db.Class
 	for c := range *loadStudents / *loadClass {
 		class, slips := admin.Class(fmt.Sprint("Class ", c), *loadClass)
@@ -89,7 +90,7 @@ func load(b *testing.B, database string, registrations []wire.Register, samples 
 			if i%50 == 1 {
 				i--
 			}
-			s := &student{b, client, joined.Token, make(chan struct{})}
+			s := &student{b, &failed, client, joined.Token, make(chan struct{})}
 			watching.Go(func() { s.wait(ctx) })
 			typing.Go(func() { s.sit(ctx, samples[i][:windows], &uploads) })
 		}
@@ -145,6 +146,7 @@ func metric(admin *consoletest.Caller, name string) (value float64) {
 
 type student struct {
 	b      *testing.B
+	failed *sync.Once
 	client *wire.Client
 	token  string
 	begun  chan struct{}
@@ -165,7 +167,7 @@ func (s *student) sit(ctx context.Context, samples []profile.Sample, uploads *la
 	<-s.begun
 	send := func(items ...wire.Item) (orders wire.Orders) {
 		if err := s.client.Call(ctx, wire.SyncPath, s.token, wire.Sync{Now: wire.Now(), State: "protecting", Items: items}, &orders); err != nil {
-			s.b.Error(err)
+			s.failed.Do(func() { s.b.Error(err) })
 		}
 		return orders
 	}

@@ -48,6 +48,7 @@ func TestEveryPage(t *testing.T) {
 	for _, page := range [][3]string{
 		{"report", "/exams/" + exam.ID + "/students/" + slips[4].ID, "How often this method is wrong"},
 		{"class", "/classes/" + class.ID, "Not joined"},
+		{"verification", "/classes/" + class.ID + "/verification", "Student 15"},
 		{"student", "/students/" + slips[4].ID, "Profile registered"},
 		{"problem", "/classes/unknown", "nothing here"},
 		{"account", "/account", "API tokens"},

@@ -24,7 +24,6 @@ const (
 	DoorFailed   Status = "door-failed"
 	Unwatched    Status = "unwatched"
 	Unregistered Status = "unregistered"
-	Twin         Status = "twin"
 	Gaps         Status = "gaps"
 	Little       Status = "little"
 	Doubtful     Status = "doubtful"
@@ -42,7 +41,6 @@ var statuses = []struct {
 	{DoorFailed, "Check-in failed", "bad"},
 	{Unwatched, "Not watched", "warn"},
 	{Unregistered, "Not registered", "warn"},
-	{Twin, "Similar profile", "warn"},
 	{Gaps, "Gaps", "warn"},
 	{Little, "Too little typing", "warn"},
 	{Doubtful, "Undecided", "idle"},
@@ -134,7 +132,7 @@ func (s Source) board(ctx context.Context, e db.Exam, only string) (*Board, erro
 	if err != nil {
 		return nil, err
 	}
-	typings, err := s.DB.Outcomes(ctx, e.Class, e.Starts.Add(-doorOpens), e.Ends)
+	typings, err := s.DB.CheckIns(ctx, e.Class, e.Starts.Add(-doorOpens), e.Ends)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +160,7 @@ func (s Source) board(ctx context.Context, e db.Exam, only string) (*Board, erro
 		}
 	}
 	for _, y := range typings {
-		if r := rows[y.Student]; r != nil && y.Outcome != db.Pattern && y.Outcome != db.Retired {
+		if r := rows[y.Student]; r != nil {
 			r.CheckIns = append(r.CheckIns, y)
 		}
 	}
@@ -189,13 +187,13 @@ func (r *Row) judge(e wire.Exam, now wire.Time) {
 		r.Findings = append(r.Findings, Finding{s, fmt.Sprintf(format, args...), at})
 	}
 	if r.Flagged != 0 {
-		find(Flagged, r.Flagged, "Typing stopped matching the registered profile")
+		find(Flagged, r.Flagged, "The typing was unlike the registered profile, and was flagged")
 		if r.Named != "" {
 			find(Flagged, 0, "The typing resembles that of %s", r.Named)
 		}
 	}
 	if n := len(r.Injections); n > 0 {
-		find(Injected, r.Injections[0].From, "Text arrived faster than a person can type (%s)", Count(n, "time"))
+		find(Injected, r.Injections[0].From, "Text arrived faster than a person can type, in %s, starting", Count(n, "burst"))
 	}
 	door := r.Door()
 	if door == db.Mismatch || door == db.Replayed {
@@ -215,9 +213,6 @@ func (r *Row) judge(e wire.Exam, now wire.Time) {
 		}
 	default:
 		r.judgeCoverage(e, now, find)
-	}
-	if r.Twin != "" {
-		find(Twin, 0, "The registered profile is nearly the same as that of %s", r.Twin)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(a.Status.rank(), b.Status.rank()) })
 	if r.Status = Consistent; len(r.Findings) > 0 {

@@ -25,6 +25,11 @@ const (
 // twinLikeness is the likeness from which two registrations seem one person's.
 const twinLikeness = 0.8
 
+// section is the most classmates who are each other's pairwise rivals. A larger
+// class is dealt into sections, which keeps the cost of a window level, and
+// scores as they were when the thresholds were measured.
+const section = 40
+
 // A Person is a registered student.
 type Person struct {
 	ID      string
@@ -60,12 +65,17 @@ type group struct {
 	model    *encoder.Model
 	ids      []string
 	profiles []*profile.Profile
-	gallery  *verify.Gallery
+	everyone *verify.Gallery
+	sections []*verify.Gallery
 }
 
 type seat struct {
 	*group
 	index int
+}
+
+func (s seat) score(sample profile.Sample) float64 {
+	return s.sections[s.index%len(s.sections)].ScoreSample(s.index/len(s.sections), sample)
 }
 
 // NewJudge is quick: a student's pairwise models are trained when first needed.
@@ -85,7 +95,14 @@ func NewJudge(people []Person) *Judge {
 		g.ids, g.profiles = append(g.ids, p.ID), append(g.profiles, &enrolment)
 	}
 	for _, g := range groups {
-		g.gallery = verify.ClosedSet(g.model, g.profiles)
+		g.everyone = verify.ClosedSet(g.model, g.profiles)
+		dealt := make([][]*profile.Profile, (len(g.profiles)+section-1)/section)
+		for i, p := range g.profiles {
+			dealt[i%len(dealt)] = append(dealt[i%len(dealt)], p)
+		}
+		for _, profiles := range dealt {
+			g.sections = append(g.sections, verify.ClosedSet(g.model, profiles))
+		}
 	}
 	j.twins = sync.OnceValue(func() map[string]string { return findTwins(groups) })
 	return j
@@ -103,7 +120,7 @@ func (j *Judge) Prepare(ctx context.Context) {
 		}
 		sample := profile.Sample{Vector: make([]byte, s.model.Size())}
 		sample.Vector[0] = 1
-		s.gallery.ScoreSample(s.index, sample)
+		s.score(sample)
 	}
 }
 
@@ -125,7 +142,7 @@ func (j *Judge) Score(student, hand string, sample profile.Sample) (score float6
 	if !ok || sample.View != View(hand) || sample.Check(s.model) != nil {
 		return 0, false
 	}
-	return s.gallery.ScoreSample(s.index, sample), true
+	return s.score(sample), true
 }
 
 // Name returns the classmate who typed a flagged student's suspect windows, or "" unless it is sure.
@@ -134,13 +151,13 @@ func (j *Judge) Name(student string, suspects []profile.Sample) string {
 	if !ok || len(suspects) < namingLeast {
 		return ""
 	}
-	person, sure := s.gallery.Identify(suspects, shortlist)
+	person, sure := s.everyone.Identify(suspects, shortlist)
 	if !sure || person == s.index {
 		return ""
 	}
 	var sum float64
 	for _, sample := range suspects {
-		sum += s.gallery.ScoreSample(person, sample)
+		sum += seat{s.group, person}.score(sample)
 	}
 	if sum < namingScore*float64(len(suspects)) {
 		return ""

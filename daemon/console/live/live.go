@@ -57,7 +57,7 @@ func (h *Hub) Run(ctx context.Context) {
 	defer close(h.stopped)
 	var wg sync.WaitGroup
 	wg.Go(func() { h.Every(ctx, watchEvery, "watching for new orders", h.wake) })
-	wg.Go(func() { h.Every(ctx, 20*time.Second, "preparing for exams", h.warm) })
+	wg.Go(func() { h.Every(ctx, time.Second, "preparing for exams", h.warm) })
 	wg.Wait()
 }
 
@@ -139,6 +139,9 @@ func (h *Hub) warm(ctx context.Context) error {
 			return err
 		}
 		judge.Prepare(ctx)
+		if _, err := h.door(ctx, class); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -91,8 +91,12 @@ func (c *call) raw(name string) string {
 		c.reject(c.decode(&object, maxForm))
 		c.fields = url.Values{}
 		for name, value := range object {
-			if value != nil {
-				c.fields.Set(name, fmt.Sprint(value))
+			values, isList := value.([]any)
+			if !isList && value != nil {
+				values = []any{value}
+			}
+			for _, v := range values {
+				c.fields.Add(name, fmt.Sprint(v))
 			}
 		}
 	default:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"html/template"
 	"io"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func (s *server) members(c *call) ([]member, error) {
 	if err != nil {
 		return nil, err
 	}
-	typings, err := s.DB.Outcomes(c.ctx, c.class.ID, 0, math.MaxInt64)
+	patterns, err := s.DB.PatternCounts(c.ctx, c.class.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -55,14 +54,9 @@ func (s *server) members(c *call) ([]member, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, patterns := map[string]string{}, map[string]int{}
+	names := map[string]string{}
 	for _, student := range students {
 		names[student.ID] = student.Name
-	}
-	for _, y := range typings {
-		if y.Outcome == db.Pattern {
-			patterns[y.Student]++
-		}
 	}
 	members, twins, now := make([]member, len(students)), judge.Twins(), wire.Now()
 	for i, student := range students {

@@ -81,6 +81,8 @@ func routes() []route {
 		{"GET /classes/{class}", staff, "class", (*server).class},
 		{"POST /classes/{class}/roster", staff, "slips", (*server).importRoster},
 		{"POST /classes/{class}/codes", staff, "slips", (*server).replaceUnusedCodes},
+		{"GET /classes/{class}/verification", staff, "verification", (*server).class},
+		{"POST /classes/{class}/verification", staff, "", (*server).verifyMany},
 		{"POST /classes/{class}/proctors", staff, "", (*server).addProctor},
 		{"POST /classes/{class}/proctors/{id}/remove", staff, "", (*server).removeProctor},
 		{"POST /classes/{class}/exams", staff, "", (*server).addExam},

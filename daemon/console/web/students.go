@@ -65,12 +65,26 @@ func (c *call) saved(notice string) done {
 	return done{next: "/students/" + c.student.ID, notice: notice}
 }
 
-func (s *server) verify(c *call) (any, error) {
+func (s *server) verify(c *call) (any, error) { return c.saved("Saved."), s.mark(c, c.student) }
+
+func (s *server) verifyMany(c *call) (any, error) {
+	students, err := s.DB.Students(c.ctx, c.class.ID)
+	if err != nil {
+		return nil, err
+	}
+	if c.raw("students") == "" {
+		c.reject(badRequest("No student was chosen."))
+	}
+	students = slices.DeleteFunc(students, func(s db.Student) bool { return !slices.Contains(c.fields["students"], s.ID) })
+	return done{next: classPage(c.class), notice: "Saved for " + evidence.Count(len(students), "student") + "."}, s.mark(c, students...)
+}
+
+func (s *server) mark(c *call, students ...db.Student) error {
 	how := c.choice("verified", "neither", "id", "supervised")
 	if c.invalid != nil {
-		return nil, c.invalid
+		return c.invalid
 	}
-	return c.saved("Saved."), s.DB.Verify(c.ctx, c.account, c.student, how, evidence.Verifications[how])
+	return s.DB.Verify(c.ctx, c.account, how, evidence.Verifications[how], students...)
 }
 
 func (s *server) accommodate(c *call) (any, error) {

@@ -151,3 +151,4 @@ CREATE TABLE typings (
     keystrokes BYTEA NOT NULL,
     PRIMARY KEY (student_id, n)
 );
+CREATE INDEX typings_by_outcome ON typings (student_id, outcome, typed);

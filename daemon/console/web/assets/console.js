@@ -71,6 +71,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", async ({ target }) => {
   if (target.matches("[data-print]")) print();
+  if (target.matches("[data-all]")) target.form.querySelectorAll("[type=checkbox]").forEach((box) => (box.checked = true));
   if (target.matches("[data-back]")) history.back();
   if (target.matches("[data-copy]")) {
     const source = document.getElementById(target.dataset.copy);
@@ -81,4 +82,5 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 localise(document);
+document.querySelector("[data-zone]")?.replaceChildren(formats.date.resolvedOptions().timeZone);
 follow(document.getElementById("live"));
