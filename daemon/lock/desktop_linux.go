@@ -49,8 +49,7 @@ func (d *desktop) Ways(command []string) []Way {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if s, ok := login(ctx); ok {
-		ways = append(ways, Way{Name: "logind", Patience: 2 * time.Second, Confirm: d.confirm,
-			Request: func(ctx context.Context) error { return logind.Lock(ctx, s.ID) }})
+		ways = append(ways, d.logindWay(s.ID))
 	}
 	for _, s := range d.savers.running(ctx) {
 		ways = append(ways, Way{Name: s.name, Confirm: d.confirm,
@@ -103,10 +102,29 @@ func (d *desktop) confirm(ctx context.Context) bool {
 	return ok
 }
 
+// lockerPatience allows for a locker that is slow to start on a busy machine.
+const lockerPatience = 6 * time.Second
+
+// logindWay gives up early if nothing stirs, as often nothing is listening.
+func (d *desktop) logindWay(id string) Way {
+	return Way{Name: "logind", Patience: lockerPatience, Confirm: d.confirm, Request: func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		if err := logind.Lock(ctx, id); err != nil {
+			return err
+		}
+		for s := d.look(ctx); !s.locked && s.locker == 0; s = d.look(ctx) {
+			if !pause(ctx) {
+				return ErrUnconfirmed
+			}
+		}
+		return nil
+	}}
+}
+
 // commandWay runs a program that may be a locker, or may only ask one to lock.
 func (d *desktop) commandWay(name string, command []string) Way {
-	const patience = 5 * time.Second
-	return Way{Name: name, Patience: patience, Confirm: d.confirm, Request: func(ctx context.Context) error {
+	return Way{Name: name, Patience: lockerPatience, Confirm: d.confirm, Request: func(ctx context.Context) error {
 		// An open menu holds the keyboard too, so only a new grab is evidence.
 		wasGrabbed := onX11() && grabbed(ctx)
 		// The locker must outlive this process and its terminal.
