@@ -101,7 +101,7 @@ func (m machine) plainRun(owner *synth.Typist) {
 	m.must(stillme, "service", "stop")
 	m.must(stillme, "--data", "own", "enroll", "--agree", "--from", "owner.csv")
 	printed := m.start(stillme, "--data", "own", "--json", "run")
-	m.await(`"state":"protecting"`, func() string { return m.must(stillme, "--data", "own", "--json", "status") })
+	m.await("Protecting", printed)
 	m.Log(m.must(stillme, "--data", "own", "doctor"))
 	m.takeover(owner, printed)
 	m.must("taskkill", "/f", "/im", "stillme.exe")
@@ -122,11 +122,11 @@ func (m machine) takeover(owner *synth.Typist, events func() string) {
 		m.play(stranger.Type(20))
 	}
 	m.Logf("a lock was asked for within %d of the stranger's keystrokes", typed)
+	m.x.Screenshot(filepath.Join(m.ArtifactDir(), "desktop.png")) // kept by -artifacts
 	m.await(`"event":"alert"`, events)
 	m.await(`"event":"lock_failed"`, events)
 	m.await("LockWorkStation", events)
 	m.Log(events())
-	m.x.Screenshot(filepath.Join(m.ArtifactDir(), "desktop.png")) // kept by -artifacts
 	if err := os.Remove(m.drive("asked-to-lock")); err != nil {
 		m.Fatal(err)
 	}

@@ -40,7 +40,6 @@ func boot(t *testing.T) machine {
 	m.host(testrig.Program(t, "x86_64-w64-mingw32-gcc"), "-shared", "-o", m.drive("windows/system32/bcryptprimitives.dll"),
 		"packaging/windows/winerig/testdata/prng.c", "-ladvapi32")
 	// Wine gets keys only through a window of its own, which the pointer must be over.
-	m.start("explorer", "/desktop=shell,900x560")
 	m.start("notepad")
 	return m
 }
