@@ -123,9 +123,6 @@ func TestRealTypistsOnARealDesktop(t *testing.T) {
 	if got := run.events(); !slices.Equal(got, []string{api.EventStarted}) || notified() || !trayShows("Protecting") {
 		t.Fatalf("the owner was troubled: events %q, notified %v", got, notified())
 	}
-	if kB := residentKB(t, run.Process.Pid); kB > 30_000_000/1024 {
-		t.Errorf("the daemon and tray take %d kB, over 30 MB", kB)
-	}
 
 	warned := make(chan bool, 1)
 	go func() {
@@ -167,6 +164,13 @@ func TestRealTypistsOnARealDesktop(t *testing.T) {
 	d.awaitState(api.Paused)
 	d.clickMenu(bus, item, "Resume")
 	d.awaitState(api.Protecting)
+	megabytes := func(field string) float64 {
+		return float64(procNumber(t, fmt.Sprintf("/proc/%d/status", run.Process.Pid), field)) * 1024 / 1e6
+	}
+	t.Logf("resident: %.1f MB, of which %.1f MB is not the program's file; at most %.1f MB", megabytes("VmRSS"), megabytes("RssAnon"), megabytes("VmHWM"))
+	if megabytes("VmRSS") > 30 {
+		t.Error("the daemon and its tray take over 30 MB")
+	}
 	d.clickMenu(bus, item, "Quit")
 	<-run.exited
 	if !run.ProcessState.Success() {
@@ -184,12 +188,6 @@ func procNumber(t *testing.T, path, field string) int {
 		t.Fatal(err)
 	}
 	return n
-}
-
-func residentKB(t *testing.T, pid int) int {
-	kB := procNumber(t, fmt.Sprintf("/proc/%d/status", pid), "VmRSS")
-	t.Logf("resident: %d kB", kB)
-	return kB
 }
 
 func TestIdleDaemonDoesNotPoll(t *testing.T) {
