@@ -35,6 +35,10 @@ func eventNotification(e api.Event, s api.Status) notification {
 	switch e.Name {
 	case api.EventBlind, api.EventLockFailed:
 		return blindNotification(api.Problem{Cause: e.Fields["cause"], Cure: e.Fields["cure"]})
+	case api.EventRecovered:
+		return notification{Title: "stillme", Body: body} // takes the warning's place
+	case api.EventLearning:
+		return notification{Title: "stillme is learning your typing", Body: "Type as usual. It takes about 1,500 keystrokes."}
 	case api.EventStoreFailed:
 		return notification{Title: "stillme cannot save", Body: body}
 	case api.EventEnrolled:

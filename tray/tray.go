@@ -50,6 +50,7 @@ func Check() api.Check {
 }
 
 func (t *tray) follow(ctx context.Context) {
+	warned := false
 	for misses := 0; ; misses++ {
 		connected := false
 		_ = t.client.Watch(ctx, func(u api.Update) { // whatever ends it shows as unreachable
@@ -57,14 +58,19 @@ func (t *tray) follow(ctx context.Context) {
 				connected, misses = true, 0
 				t.events, _ = t.client.Events(ctx, recentEvents) // the menu can do without them
 			}
+			if warned {
+				warned = false
+				t.tell(notification{Title: "stillme is running again"}) // takes the warning's place
+			}
 			t.update(u)
 		})
 		if ctx.Err() != nil {
 			return
 		}
 		t.show(viewOf(unreachable, nil))
-		if misses == missesToWarn && t.status.Agreed {
-			t.tell(notification{Title: "stillme has stopped", Body: "Nothing is protecting this desktop. " + sentence(unreachable.Problem.Cure), Urgent: true})
+		if declined := t.status.State != "" && !t.status.Agreed; misses == missesToWarn && !declined {
+			warned = true
+			t.tell(notification{Title: "stillme is not running", Body: "Nothing is protecting this desktop. " + sentence(unreachable.Problem.Cure), Urgent: true})
 		}
 		select {
 		case <-ctx.Done():

@@ -1,14 +1,20 @@
 package tray
 
 import (
+	"context"
 	"image"
 	"image/draw"
 	"image/png"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stillme/stillme/daemon/api"
 )
@@ -114,4 +120,32 @@ func TestNotifications(t *testing.T) {
 	if len(tr.events) != recentEvents {
 		t.Errorf("%d events are kept", len(tr.events))
 	}
+}
+
+func TestAMissingDaemonIsShownAndARestartIsNotAnnounced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var up atomic.Bool
+		shown, titles := make(chan api.State, 1000), make(chan string, 10)
+		client := &api.Client{Dial: func(context.Context) (io.ReadWriteCloser, error) {
+			if !up.Load() {
+				return nil, api.ErrNotRunning
+			}
+			// This daemon answers once and dies.
+			near, far := net.Pipe()
+			go func() {
+				defer far.Close()
+				_, _ = far.Read(make([]byte, 1000))
+				_, _ = io.WriteString(far, `{"result":{"status":{"state":"protecting","agreed":true}}}`)
+			}()
+			return near, nil
+		}}
+		tr := &tray{client: client, show: func(v view) { shown <- v.state }, notify: func(n notification) error { titles <- n.Title; return nil }}
+		go tr.follow(t.Context())
+		time.Sleep(time.Minute)
+		up.Store(true)
+		time.Sleep(time.Minute)
+		if first := <-shown; first != api.Blind || len(titles) != 2 || <-titles != "stillme is not running" {
+			t.Errorf("first showed %s, with %d notifications left", first, len(titles))
+		}
+	})
 }

@@ -46,7 +46,7 @@ profile locks at once.`,
 			defer done()
 			status, err := enroll(cmd, client, agree, params)
 			if err == nil && !status.Enrolled && status.Sessions > 0 && isTerminal(os.Stderr) && !g.json {
-				cmd.PrintErrln("Type as usual, in any program. Ctrl-C hides the progress, and learning goes on.")
+				cmd.PrintErrln("Ctrl-C hides the progress, and learning goes on.")
 				err = follow(cmd.Context(), cmd, client, func(s api.Status) bool { status = s; return learningOver(s) }, func(api.Event) {})
 			}
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -19,7 +20,7 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 func follow(ctx context.Context, cmd *cobra.Command, client *api.Client, until func(api.Status) bool, event func(api.Event)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	bar := newProgressBar(100, "Learning your typing")
+	bar := newProgressBar(100, "Learning your typing", progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
 	var shown string
 	err := client.Watch(ctx, func(u api.Update) {
 		s := u.Status
@@ -29,6 +30,9 @@ func follow(ctx context.Context, cmd *cobra.Command, client *api.Client, until f
 		case until(*s):
 			stop()
 		case s.Summary() == shown || s.Starting():
+		case s.State == api.Learning && shown == "":
+			shown = s.Summary()
+			cmd.PrintErrln(shown + ". Type as usual, in any program; it takes about 1,500 keystrokes.")
 		case s.State == api.Learning && isTerminal(os.Stderr):
 			shown = s.Summary()
 			_ = bar.Set(int(100 * s.Progress))
