@@ -69,8 +69,10 @@ func (g *Guard) learn(sure bool, samples, newer []profile.Sample) (s Signals) {
 	g.current.observe(sure)
 	for sample, ok := g.current.release(); ok; sample, ok = g.current.release() {
 		p := g.state.Profile
-		p.Conditions[p.Nearest(sample)].Learn(sample)
-		if !g.gallery.Refresh(0, sample.View) {
+		c := &p.Conditions[p.Nearest(sample)]
+		c.Learn(sample)
+		// Retraining costs as much as twenty windows, so it waits for a round of instances.
+		if c.Samples[sample.View]%profile.Instances == 0 && !g.gallery.Refresh(0, sample.View) {
 			g.rebuild()
 		}
 		if sample.View == encoder.Whole {

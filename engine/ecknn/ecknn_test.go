@@ -109,3 +109,13 @@ func TestMeanForgivesTheWorstOutputs(t *testing.T) {
 		t.Errorf("got %v, want 0.25", got)
 	}
 }
+
+func TestWeightsAreExponential(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		list := []Neighbour{{Distance: rapid.Float32Range(-1, 3).Draw(t, "distance")}}
+		Weigh(list, 0.05)
+		if want := math.Exp(float64(list[0].Distance) / -0.05); math.Abs(float64(list[0].Weight)/want-1) > 2e-5 {
+			t.Fatalf("weight %v, want %v", list[0].Weight, want)
+		}
+	})
+}

@@ -16,9 +16,19 @@ type Neighbour struct {
 // Weigh makes near neighbours count for more: exp(-distance/bandwidth) each.
 // Distances should stay within 80 bandwidths, which is what a float32 can hold.
 func Weigh(list []Neighbour, bandwidth float32) {
+	rate := -math.Log2E / bandwidth
 	for i := range list {
-		list[i].Weight = float32(math.Exp(float64(-list[i].Distance / bandwidth)))
+		list[i].Weight = exp2(list[i].Distance * rate)
 	}
+}
+
+// exp2 is 2^x to within 1e-5, and several times faster than math.Exp.
+func exp2(x float32) float32 {
+	x = min(max(x, -120), 120)
+	whole := int32(x+127.5) - 127
+	f := (x - float32(whole)) * math.Ln2
+	taylor := 1 + f*(1+f*(1./2+f*(1./6+f*(1./24+f*(1./120)))))
+	return taylor * math.Float32frombits(uint32(whole+127)<<23)
 }
 
 // Nearest appends to dst[:0] the k smallest of the distances from a query to

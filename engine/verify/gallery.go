@@ -72,7 +72,7 @@ func (g *Gallery) Refresh(person int, v encoder.View) bool {
 	if instances(g.profiles[person], v) != w.people.count(person) {
 		return false
 	}
-	w.people.set(person, g.profiles[person])
+	w.people.load(person)
 	w.models[person].trained = sync.Once{}
 	return true
 }
@@ -81,7 +81,8 @@ func (g *Gallery) Refresh(person int, v encoder.View) bool {
 type query struct {
 	people, rivals     table
 	ownRival, rivalOwn table
-	unit, outputs      []float32
+	units, cosines     []float32
+	outputs            []float32
 }
 
 func (g *Gallery) pairs(w *view, person int, q *query) []ecknn.Pair {
@@ -91,8 +92,13 @@ func (g *Gallery) pairs(w *view, person int, q *query) []ecknn.Pair {
 		if m.pairs == nil {
 			m.pairs = make([]ecknn.Pair, n+g.classmates())
 		}
+		q.units = w.people.directions(q.units, person)
+		q.cosines = w.rivals.cosines(q.cosines, q.units)
 		for rival := range n {
 			w.train(&m.pairs[rival], person, w.rivals, rival, q)
+		}
+		if g.closed {
+			q.cosines = w.people.cosines(q.cosines, q.units)
 		}
 		for other := range g.classmates() {
 			if other != person {
@@ -111,13 +117,15 @@ func (g *Gallery) classmates() int {
 	return 0
 }
 
+// train trains one pair, from the cosines in q of the person with the rivals.
 func (w *view) train(p *ecknn.Pair, person int, rivals *roster, rival int, q *query) {
 	n, m := w.people.count(person), rivals.count(rival)
 	if m == 0 {
 		return
 	}
-	q.ownRival.fill(n, m, func(i, j int) float32 { return rivals.distance(w.people.unit(person, i), rival, j) })
-	q.rivalOwn.fill(m, n, func(j, i int) float32 { return w.people.distance(rivals.unit(rival, j), person, i) })
+	cosines, stride := q.cosines[rivals.start[rival]:], rivals.matrix.Stride()
+	q.ownRival.fill(n, m, func(i, j int) float32 { return rivals.distance(cosines[i*stride+j], rival, j) })
+	q.rivalOwn.fill(m, n, func(j, i int) float32 { return w.people.distance(cosines[i*stride+j], person, i) })
 	p.Retrain(options, ecknn.Training{
 		OwnOwn: w.people.within[person].lists, OwnRival: q.ownRival.lists,
 		RivalOwn: q.rivalOwn.lists, RivalRival: rivals.within[rival].lists,

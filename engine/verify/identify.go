@@ -45,7 +45,12 @@ func (g *Gallery) Identify(samples []profile.Sample, shortlist int) (person int,
 	}
 
 	var pair ecknn.Pair
+	loaded := -1
 	margin := func(u, v int) (mean float32) {
+		if u != loaded {
+			q.units, loaded = w.people.directions(q.units, names[u]), u
+			q.cosines = w.people.cosines(q.cosines, q.units)
+		}
 		w.train(&pair, names[u], w.people, names[v], q)
 		for _, t := range near {
 			mean += ecknn.Margin(pair.Output(t.lists[names[u]], t.lists[names[v]]), pair.Threshold) / float32(len(near))

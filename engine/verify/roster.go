@@ -1,9 +1,7 @@
 package verify
 
 import (
-	"math/rand/v2"
 	"slices"
-	"sync"
 
 	"github.com/stillme/stillme/engine/ecknn"
 	"github.com/stillme/stillme/engine/encoder"
@@ -14,25 +12,27 @@ import (
 // A roster holds one view of many people's instances side by side, so that one
 // matrix product gives a query's distance to them all.
 type roster struct {
-	view    encoder.View
-	matrix  *dense.Matrix
-	start   []int     // person i has the instances from start[i] to start[i+1]
-	units   []float32 // each instance's direction
-	scales  []float32 // and the length at which queries meet it
-	size    int
-	within  []table // each person's instances among themselves
-	scratch []float32
+	view     encoder.View
+	profiles []*profile.Profile
+	// matrix gives the cosines of a unit vector with every instance. Person i has
+	// the instances from start[i] to start[i+1].
+	matrix *dense.Matrix
+	start  []int
+	// scales turn cosines into distances: 1 - scale·cosine.
+	scales []float32
+	within []table // each person's instances among themselves
+	units  []float32
 }
 
 func newRoster(size int, view encoder.View, people []*profile.Profile) *roster {
-	r := &roster{view: view, size: size, start: []int{0}, within: make([]table, len(people))}
+	r := &roster{view: view, profiles: people, start: []int{0}, within: make([]table, len(people))}
 	for i, p := range people {
 		r.start = append(r.start, r.start[i]+instances(p, view))
 	}
 	total := r.start[len(people)]
-	r.matrix, r.units, r.scales = dense.New(size, total), make([]float32, total*size), make([]float32, total)
-	for i, p := range people {
-		r.set(i, p)
+	r.matrix, r.scales = dense.New(size, total), make([]float32, total)
+	for i := range people {
+		r.load(i)
 	}
 	return r
 }
@@ -50,103 +50,65 @@ func (r *roster) people() int { return len(r.within) }
 
 func (r *roster) count(person int) int { return r.start[person+1] - r.start[person] }
 
-func (r *roster) unit(person, i int) []float32 { return r.units[(r.start[person]+i)*r.size:][:r.size] }
+// directions appends a person's instances to dst[:0], each at unit length.
+func (r *roster) directions(dst []float32, person int) []float32 {
+	dst = dst[:0]
+	for c := range r.profiles[person].Conditions {
+		for _, instance := range r.profiles[person].Conditions[c].Views[r.view] {
+			dst = append(dst, instance...)
+			dense.Normalise(dst[len(dst)-len(instance):])
+		}
+	}
+	return dst
+}
 
-// set loads a person's instances. The distance from a query q to an instance x
-// is 1 - reach·q·x.
-func (r *roster) set(person int, p *profile.Profile) {
-	n := r.count(person)
+// load reads a person's instances from their profile.
+func (r *roster) load(person int) {
+	n, size := r.count(person), r.matrix.In
 	if n == 0 {
 		return
 	}
 	scales := r.scales[r.start[person]:r.start[person]]
-	for c := range p.Conditions {
-		r.scratch = p.Conditions[c].Centre(r.scratch, r.view)
-		scale := reach(dense.Length(r.scratch), p.Conditions[c].Samples[r.view])
-		for _, instance := range p.Conditions[c].Views[r.view] {
-			unit := r.unit(person, len(scales))
-			copy(unit, instance)
-			dense.Normalise(unit)
-			r.scratch = append(r.scratch[:0], instance...)
-			dense.Scale(r.scratch, -scale)
-			r.matrix.Set(r.start[person]+len(scales), r.scratch, 1)
-			scales = append(scales, scale*dense.Length(instance))
+	for c := range r.profiles[person].Conditions {
+		condition := &r.profiles[person].Conditions[c]
+		r.units = condition.Centre(r.units, r.view)
+		reach := reach(dense.Length(r.units), condition.Samples[r.view])
+		for _, instance := range condition.Views[r.view] {
+			scales = append(scales, reach*dense.Length(instance))
 		}
+	}
+	r.units = r.directions(r.units, person)
+	for i := range n {
+		r.matrix.Set(r.start[person]+i, r.units[i*size:], 0)
 	}
 	r.within[person].fill(n, n, func(i, j int) float32 {
 		if i == j {
 			return ecknn.Apart
 		}
-		return r.distance(r.unit(person, i), person, j)
+		return r.distance(dense.Dot(r.units[i*size:][:size], r.units[j*size:]), person, j)
 	})
 }
 
-func (r *roster) distance(query []float32, person, i int) float32 {
-	return 1 - r.scales[r.start[person]+i]*dense.Dot(query, r.unit(person, i))
+func (r *roster) distance(cosine float32, person, i int) float32 {
+	return 1 - r.scales[r.start[person]+i]*cosine
 }
 
-// A table is a reusable set of weighted neighbour lists.
-type table struct {
-	lists [][]ecknn.Neighbour
-	all   []ecknn.Neighbour
-	row   []float32
-}
-
-func (t *table) reset(lists, neighbours int) {
-	t.lists, t.all = slices.Grow(t.lists[:0], lists), slices.Grow(t.all[:0], neighbours)
-}
-
-func (t *table) add(distances []float32) {
-	list := ecknn.Nearest(t.all[len(t.all):], distances, options.K)
-	ecknn.Weigh(list, bandwidth)
-	t.lists, t.all = append(t.lists, list), t.all[:len(t.all)+len(list)]
-}
-
-// fill lists the neighbours of n queries among m instances.
-func (t *table) fill(n, m int, distance func(query, instance int) float32) {
-	t.reset(n, n*m)
-	for i := range n {
-		t.row = t.row[:0]
-		for j := range m {
-			t.row = append(t.row, distance(i, j))
-		}
-		t.add(t.row)
-	}
+// cosines gives, for each unit vector, a row of its cosines with every instance.
+func (r *roster) cosines(dst, units []float32) []float32 {
+	rows := len(units) / r.matrix.In
+	dst = slices.Grow(dst[:0], rows*r.matrix.Stride())[:rows*r.matrix.Stride()]
+	r.matrix.Apply(dst, units, r.matrix.In, rows)
+	return dst
 }
 
 // search fills t with a query's nearest instances of each person.
 func (r *roster) search(t *table, query []float32) {
-	t.row = slices.Grow(t.row[:0], r.matrix.Stride())[:r.matrix.Stride()]
-	r.matrix.Apply(t.row, query, r.size, 1)
+	t.row = r.cosines(t.row, query)
+	for i, scale := range r.scales {
+		t.row[i] = 1 - scale*t.row[i]
+	}
 	t.reset(r.people(), r.matrix.Out)
 	for p := range r.people() {
 		t.add(t.row[r.start[p]:r.start[p+1]])
 	}
-}
-
-var cohorts sync.Map // by cohortKey, of func() *roster
-
-type cohortKey struct {
-	encoder string
-	view    encoder.View
-	size    int
-}
-
-// cohort is the built-in rivals: synthetic typists, the same on every machine.
-func cohort(m *encoder.Model, view encoder.View, size int) *roster {
-	build, _ := cohorts.LoadOrStore(cohortKey{m.ID(), view, size}, sync.OnceValue(func() *roster {
-		const windows = profile.EnrolLength / profile.SampleLength / profile.Instances
-		random := rand.New(rand.NewPCG(1, uint64(view)))
-		people := make([]*profile.Profile, size)
-		for i := range people {
-			var c profile.Condition
-			for _, v := range m.DrawTypist(random, view, profile.Instances, windows) {
-				c.Views[view] = append(c.Views[view], v)
-			}
-			c.Samples[view] = windows * profile.Instances
-			people[i] = &profile.Profile{Conditions: []profile.Condition{c}}
-		}
-		return newRoster(m.Size(), view, people)
-	}))
-	return build.(func() *roster)()
 }

@@ -58,8 +58,8 @@ func (g *Gallery) ScoreAll(r *encoder.Reading, f Focus, out []float64) {
 func (g *Gallery) ScoreSample(person int, s profile.Sample) float64 {
 	q := g.queries.Get().(*query)
 	defer g.queries.Put(q)
-	q.unit = s.Unit(q.unit)
-	return g.score(g.search(s.View, q.unit, q), person, q)
+	q.units = s.Unit(q.units)
+	return g.score(g.search(s.View, q.units, q), person, q)
 }
 
 func (g *Gallery) search(v encoder.View, vector []float32, q *query) *view {

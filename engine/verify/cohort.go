@@ -1,0 +1,38 @@
+package verify
+
+import (
+	"math/rand/v2"
+	"sync"
+
+	"github.com/stillme/stillme/engine/encoder"
+	"github.com/stillme/stillme/engine/profile"
+)
+
+var cohorts sync.Map // by cohortKey, of func() *roster
+
+type cohortKey struct {
+	encoder string
+	view    encoder.View
+	size    int
+}
+
+// cohort is the built-in rivals: synthetic typists, the same on every machine.
+func cohort(m *encoder.Model, view encoder.View, size int) *roster {
+	build, _ := cohorts.LoadOrStore(cohortKey{m.ID(), view, size}, sync.OnceValue(func() *roster {
+		const windows = profile.EnrolLength / profile.SampleLength / profile.Instances
+		random := rand.New(rand.NewPCG(1, uint64(view)))
+		people := make([]*profile.Profile, size)
+		for i := range people {
+			var c profile.Condition
+			for _, v := range m.DrawTypist(random, view, profile.Instances, windows) {
+				c.Views[view] = append(c.Views[view], v)
+			}
+			c.Samples[view] = windows * profile.Instances
+			people[i] = &profile.Profile{Conditions: []profile.Condition{c}}
+		}
+		r := newRoster(m.Size(), view, people)
+		r.profiles = nil // the matrix has all that a rival needs
+		return r
+	}))
+	return build.(func() *roster)()
+}
