@@ -14,16 +14,21 @@ def _per_key(key: Tensor) -> Tensor:
     return torch.randn(len(key), len(KEYS)).gather(1, key)
 
 
-def another_day(t: Typing, strength: float) -> Typing:
-    """Change the pace and the holds, overall and for each key."""
+def another_day(t: Typing) -> Typing:
+    """Change the pace and the holds, overall and for each key.
+
+    The strength varies from row to row. Weak rows keep the network sharp on the
+    same keyboard, and strong ones make it tolerant of another.
+    """
     rows = len(t.key)
+    strength = _uniform(rows, 0.2, 1.8)
 
     def normal(sigma: float) -> Tensor:
         return torch.randn(rows, 1) * sigma * strength
 
     hold = t.hold * normal(0.09).exp() + normal(10)
-    hold = hold + _per_key(t.key) * _uniform(rows, 0, 6 * strength)
-    pace = normal(0.10) + _per_key(t.key) * _uniform(rows, 0, 0.05 * strength)
+    hold = hold + _per_key(t.key) * _uniform(rows, 0, 6) * strength
+    pace = normal(0.10) + _per_key(t.key) * _uniform(rows, 0, 0.05) * strength
     return Typing(t.key, hold.clamp(min=5), t.gap.clamp(max=5000) * pace.exp())
 
 

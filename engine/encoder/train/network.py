@@ -19,10 +19,10 @@ class Shape:
     """The sizes of the layers, each a multiple of 64."""
 
     width: int = 192
-    blocks: int = 1
-    pooled: int = 384
+    blocks: int = 2
+    pooled: int = 640
     head: int = 384
-    vector: int = 128
+    vector: int = 192
 
 
 def timings(t: Typing) -> Tensor:
@@ -58,7 +58,7 @@ def _gate(inputs: int, outputs: int) -> nn.Linear:
 class Encoder(nn.Module):
     """Turns windows into one unit vector a view, and tells which hands typed."""
 
-    def __init__(self, shape: Shape, dropout: float = 0.0) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
         depth = range(shape.blocks + 1)
         self.key = nn.Embedding(len(KEYS), KEY_WIDTH)
@@ -72,7 +72,7 @@ class Encoder(nn.Module):
         self.attention = _gate(shape.width, shape.pooled)
         self.prior = nn.Parameter(torch.zeros(shape.pooled))
         self.norm_in = nn.ModuleList(nn.BatchNorm1d(shape.pooled) for _ in range(VIEWS))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(0.1)
         self.head = nn.Linear(shape.pooled, shape.head)
         self.out = nn.Linear(shape.pooled + shape.head, shape.vector)
         self.norm_out = nn.ModuleList(
@@ -88,7 +88,9 @@ class Encoder(nn.Module):
         context = torch.cat(
             [keys[:, :-2], keys[:, 1:-1], keys[:, 2:], pairs[:, :-1], pairs[:, 1:]], -1
         )
-        times = F.pad(timings(t), (0, 0, 1, 1))
+        if torch.is_autocast_enabled("cpu"):
+            context = context.bfloat16()  # once, rather than in every gate
+        times = F.pad(timings(t), (0, 0, 1, 1)).to(context.dtype)
         x = torch.cat([context, times[:, :-2], times[:, 1:-1], times[:, 2:]], -1)
         x = F.pad(x, (0, CONTEXT + TIMINGS - x.shape[-1]))
         for i, (layer, gate) in enumerate(zip(self.layer, self.gate, strict=True)):
