@@ -138,7 +138,7 @@ func (d *DB) Events(ctx context.Context, machine string, limit int) ([]Event, er
 	return readAll(ctx, d, (*Event).columns, selectEvents+`WHERE d.id IN `+sameMachine+` ORDER BY e.happened DESC, e.seq DESC LIMIT $2`, machine, limit)
 }
 
-// EraseMachine removes a machine with its events, and so revokes its token.
+// EraseMachine removes a machine with its events.
 func (d *DB) EraseMachine(ctx context.Context, id string) error {
 	return d.erase(ctx, func(t *tx) { t.require(t.exec(`DELETE FROM devices WHERE id IN `+sameMachine, id) > 0, ErrNotFound) })
 }

@@ -1,8 +1,10 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -12,6 +14,13 @@ import (
 	"github.com/stillme/stillme/daemon/console/wire"
 	"github.com/stillme/stillme/daemon/policy"
 )
+
+const (
+	fleetQueueShelf = "console/fleet/"
+	fleetTokenShelf = "secret/console/fleet/"
+)
+
+var errErased = errors.New("the console no longer knows this machine, which will join again")
 
 // A credential is a fleet machine's token, and a digest of what it was issued
 // for. A changed policy or host name, as on a cloned disk, means joining anew.
@@ -29,7 +38,7 @@ func (l *link) machine(u *daemon.User) *task {
 	if s := u.Status(); !s.Agreed && s.Sessions == 0 {
 		return nil
 	}
-	box, err := openOutbox(l.d.Machine(), "console/fleet/"+id)
+	box, err := openOutbox(l.d.Machine(), fleetQueueShelf+id)
 	if err != nil {
 		l.d.Log().Warn("the events queued for the console are unreadable", "error", err)
 	}
@@ -51,7 +60,10 @@ func (l *link) reportToFleet(ctx context.Context, u *daemon.User, box *outbox, c
 			token, err = l.joinFleet(ctx, u, client, console.Token)
 		}
 		if err == nil {
-			_, err = box.deliver(ctx, client, token, stateOf(u.Status()))
+			// A machine that was erased, or expired while it lay in a drawer, joins again. Only revoking the fleet token ends that.
+			if _, err = box.deliver(ctx, client, token, stateOf(u.Status())); wire.IsRevoked(err) {
+				token, err = "", cmp.Or(l.d.Machine().Save(fleetTokenShelf+u.Who().ID, nil), errErased)
+			}
 		}
 		trouble = complain(l.d, trouble, err)
 		return wire.Beat, err
@@ -69,7 +81,7 @@ func (l *link) joinFleet(ctx context.Context, u *daemon.User, client *wire.Clien
 	if err != nil {
 		return "", err
 	}
-	name := "secret/console/fleet/" + u.Who().ID
+	name := fleetTokenShelf + u.Who().ID
 	wanted := fmt.Sprintf("%x", sha256.Sum256([]byte(client.URL+" "+fleetToken+" "+host)))
 	if held, err := load[credential](l.d.Machine(), name); err != nil || held.For == wanted {
 		return held.Token, err

@@ -83,6 +83,7 @@ func openStudent(d *daemon.Daemon, u *daemon.User, id string) (*student, error) 
 // run keeps the console informed, and obeys its orders, until ctx ends or it revokes the token.
 func (s *student) run(ctx context.Context) {
 	defer s.client.Close()
+	defer s.remember()
 	defer s.u.Tap(s)()
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
