@@ -60,6 +60,8 @@ func Read(r io.Reader) ([]Entry, error) {
 			return nil, rows.Errorf("%w", err)
 		}
 		switch i := slices.IndexFunc(entries, e.same); {
+		case !strings.ContainsFunc(e.Name+e.Number+e.Email, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }):
+			// a rule of dashes, or the like
 		case i < 0:
 			entries, lines = append(entries, e), append(lines, rows.Line())
 		case e.Number == "" && e.Email == "":

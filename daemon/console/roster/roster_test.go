@@ -16,6 +16,7 @@ func TestRostersAsPeopleSaveThem(t *testing.T) {
 		"split":      "Last name\tFirst name\tID number\tEmail address\tGroup\nÄ1\tStudent\t007\ta@example.edu\tA\n02\tStudent\t008\tb@example.edu\tB",
 		"surname":    "name,surname,id,email\nStudent,Ä1,007,a@example.edu\nStudent,02,008,b@example.edu\n",
 		"repeated":   "name,id,email\nStudent Ä1,007,a@example.edu\nStudent 02,008,b@example.edu\nStudent 02,008,b@example.edu\n",
+		"ruled":      "name,id,email\n---,---,---\nStudent Ä1,007,a@example.edu\nStudent 02,008,b@example.edu\n```\n",
 		"line break": "name,id,email\n\"Student\nÄ1\",007,a@example.edu\nStudent 02,008,b@example.edu\n",
 	} {
 		if got, err := Read(strings.NewReader(text)); err != nil || !slices.Equal(got, want) {
