@@ -29,6 +29,8 @@ for target; do
 	linux)
 		build stillme
 		build stillme-tray
+		go build -trimpath -o "$work/native" ./cmd/stillme
+		for shell in bash zsh fish; do "$work/native" completion $shell >"$bin/stillme.$shell"; done
 		for format in deb rpm; do
 			VERSION=$version ARCH=$arch BIN=$bin go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.45.2 \
 				package --config packaging/linux/nfpm.yaml --packager $format --target "$out" >&2

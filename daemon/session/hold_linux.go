@@ -2,15 +2,18 @@ package session
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/godbus/dbus/v5"
 	"golang.org/x/sys/unix"
 
+	"github.com/stillme/stillme/daemon/api"
 	"github.com/stillme/stillme/daemon/lock"
 	"github.com/stillme/stillme/daemon/logind"
 )
@@ -21,10 +24,37 @@ var errTypedThrough = errors.New("it says that it is locked, but typing goes on"
 // virtual terminal, until its user logs in again. It is how a text console
 // locks, and a desktop whose locker is broken. Nothing in the session is touched.
 type hold struct {
-	// earlier lists the sessions that prove nothing because they were there before.
-	earlier   []logind.Session
-	vt        uint32
-	confirmed bool
+	// Earlier lists the sessions that prove nothing because they were there before.
+	Earlier   []string
+	VT        uint32
+	Confirmed bool
+}
+
+// holdFile lets a hold outlast a restart of the service. systemd removes the
+// folder when the service is stopped, which is an administrator's way to end one.
+func holdFile(id string) string {
+	return filepath.Join(filepath.Dir(api.ServiceAddress()), "hold-"+id)
+}
+
+// savedHold gives the hold that an earlier process left on a session, or nil.
+func savedHold(id string) *hold {
+	var h hold
+	if text, err := os.ReadFile(holdFile(id)); err != nil || json.Unmarshal(text, &h) != nil {
+		return nil
+	}
+	return &h
+}
+
+// setHold begins, moves or, given nil, ends the hold.
+func (l *login) setHold(h *hold) {
+	l.update(func(s *state) {
+		// The hold works without its file, as long as this process lives.
+		if s.hold = h; h == nil {
+			_ = os.Remove(holdFile(s.ID))
+		} else if text, err := json.Marshal(h); err == nil && h.Confirmed {
+			_ = os.WriteFile(holdFile(s.ID), text, 0o600)
+		}
+	})
 }
 
 func (l *login) holdWay(lastResort bool) lock.Way {
@@ -41,7 +71,11 @@ func (l *login) startHold(ctx context.Context) error {
 	if vt == 0 {
 		return errors.New("every virtual terminal is in use")
 	}
-	l.update(func(s *state) { s.hold = &hold{earlier: all, vt: vt} })
+	var earlier []string
+	for _, s := range all {
+		earlier = append(earlier, s.ID)
+	}
+	l.setHold(&hold{earlier, vt, false})
 	err = logind.SwitchTo(ctx, vt)
 	s, _ := l.state()
 	for err == nil && (s.Active || !prompting(ctx, vt)) {
@@ -53,11 +87,11 @@ func (l *login) startHold(ctx context.Context) error {
 		}
 	}
 	if err != nil {
-		l.update(func(s *state) { s.hold = nil })
+		l.setHold(nil)
 		_ = logind.Activate(context.WithoutCancel(ctx), s.ID) // better than leaving a blank screen
 		return err
 	}
-	l.update(func(s *state) { s.hold = &hold{earlier: all, vt: vt, confirmed: true} })
+	l.setHold(&hold{earlier, vt, true})
 	explain(vt, s.Name)
 	return nil
 }
@@ -66,29 +100,28 @@ func (l *login) startHold(ctx context.Context) error {
 // user has logged in at the seat since.
 func (l *login) keepHold(ctx context.Context, all []logind.Session) {
 	s, _ := l.state()
-	if s.hold == nil || !s.hold.confirmed {
+	if s.hold == nil || !s.hold.Confirmed {
 		return
 	}
 	i := slices.IndexFunc(all, func(n logind.Session) bool {
-		return n.UID == s.UID && n.Seat == s.Seat && protectable(n) &&
-			!slices.ContainsFunc(s.hold.earlier, func(e logind.Session) bool { return e.ID == n.ID })
+		return n.UID == s.UID && n.Seat == s.Seat && protectable(n) && !slices.Contains(s.hold.Earlier, n.ID)
 	})
 	// Failures here leave the state as it was, and the next change tries again.
 	switch {
 	case i >= 0:
-		l.update(func(s *state) { s.hold = nil })
-		if proof := all[i]; proof.VT == s.hold.vt && !proof.Graphical() {
+		l.setHold(nil)
+		if proof := all[i]; proof.VT == s.hold.VT && !proof.Graphical() {
 			// That login was only the password, and must not be left open.
 			_ = logind.Activate(ctx, s.ID)
 			_ = logind.Terminate(ctx, proof.ID)
 		}
 	case s.Active:
 		if vt := freeTerminal(all); vt != 0 {
-			l.update(func(now *state) { now.hold = &hold{earlier: s.hold.earlier, vt: vt, confirmed: true} })
+			l.setHold(&hold{s.hold.Earlier, vt, true})
 			_ = logind.SwitchTo(ctx, vt)
 			explain(vt, s.Name)
 		} else {
-			_ = logind.SwitchTo(ctx, s.hold.vt)
+			_ = logind.SwitchTo(ctx, s.hold.VT)
 		}
 	}
 }

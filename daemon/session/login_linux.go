@@ -35,7 +35,7 @@ func (l *login) update(change func(*state)) {
 	change(s)
 	// Being in the background is not a lock, or else switching to another
 	// terminal and back would pass for an unlock with no password.
-	if !s.Locked && !s.news.Locked && (s.hold == nil || !s.hold.confirmed) {
+	if !s.Locked && !s.news.Locked && (s.hold == nil || !s.hold.Confirmed) {
 		s.lockedSince = time.Time{}
 	} else if s.lockedSince.IsZero() {
 		s.lockedSince = time.Now()
@@ -91,72 +91,80 @@ func (l *login) Run(ctx context.Context, sink hook.Sink) error {
 		<-ctx.Done()
 		return nil
 	}
-	typing := func(s state) bool { return s.Active && s.fault == nil && s.hold == nil }
 	for ctx.Err() == nil {
-		s, _ := l.state()
-		if !typing(s) {
+		if s, _ := l.state(); !s.typing() {
 			sink.Health(s.fault)
-			l.waitFor(ctx, func(now state) bool { return typing(now) || (now.fault == nil) != (s.fault == nil) })
-			continue
-		}
-		spell, stop := context.WithCancel(ctx)
-		watched := &watchedSink{sink: sink, login: l}
-		done := make(chan error, 1)
-		go func() { defer stop(); done <- evdev.Seat(s.Seat).Run(spell, watched) }()
-		for ok := true; ok; {
-			unseen := s.news.Unseen
-			s, ok = l.waitFor(spell, func(now state) bool { return !typing(now) || now.news.Unseen != unseen })
-			if ok = ok && typing(s); ok && s.news.Unseen > unseen {
-				watched.blindUntilTyped(unseenTyping)
-			}
-		}
-		stop()
-		if err := <-done; err != nil {
+			l.waitFor(ctx, func(now state) bool { return now.typing() || (now.fault == nil) != (s.fault == nil) })
+		} else if err := l.capture(ctx, evdev.Seat(s.Seat), sink); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pokeEvery is how often typing makes the helper check that it still knows the desktop.
-const pokeEvery = 10 * time.Second
+// typing reports whether the seat's keys are this session's.
+func (s state) typing() bool { return s.Active && s.fault == nil && s.hold == nil }
 
-// A watchedSink merges the helper's news into the keyboards' events.
-type watchedSink struct {
-	sink  hook.Sink
-	login *login
+const (
+	// backlog lets the sink stall. The kernel's own buffer holds 16 keystrokes.
+	backlog = 1024
+	// pokeEvery is how often typing makes the helper check that it still knows the desktop.
+	pokeEvery = 10 * time.Second
+)
 
-	mu       sync.Mutex
-	blind    bool
-	nextPoke time.Duration
+// A sighting is a key, or else a report of health.
+type sighting struct {
+	key   hook.Event
+	isKey bool
+	fault *hook.Fault
 }
 
-func (w *watchedSink) Key(e hook.Event) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.blind {
-		w.blind = false
-		w.sink.Health(nil)
+// capture passes on keys until they are no longer the session's.
+func (l *login) capture(ctx context.Context, keyboards hook.Source, sink hook.Sink) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	queue := make(chan sighting, backlog)
+	go func() {
+		defer close(queue)
+		err = keyboards.Run(ctx, hook.Funcs{
+			OnKey:    func(e hook.Event) { queue <- sighting{key: e, isKey: true} },
+			OnHealth: func(f *hook.Fault) { queue <- sighting{fault: f} },
+		})
+	}()
+	l.forward(queue, sink)
+	stop()
+	for range queue { // these may be the next user's
 	}
-	if e.Time >= w.nextPoke {
-		w.nextPoke = e.Time + pokeEvery
-		if s, _ := w.login.state(); s.helper != nil {
-			go s.helper.Poke()
+	return err
+}
+
+func (l *login) forward(queue <-chan sighting, sink hook.Sink) {
+	var nextPoke time.Duration
+	s, changed := l.state()
+	for unseen, blind := s.news.Unseen, false; s.typing(); {
+		select {
+		case <-changed:
+			s, changed = l.state()
+			if s.news.Unseen > unseen {
+				blind = true
+				sink.Health(unseenTyping)
+			}
+			unseen = s.news.Unseen
+		case seen, open := <-queue:
+			if now, _ := l.state(); !open || !now.typing() {
+				return
+			}
+			if blind || !seen.isKey {
+				blind = false
+				sink.Health(seen.fault)
+			}
+			if !seen.isKey {
+				continue
+			}
+			if s.helper != nil && seen.key.Time >= nextPoke {
+				nextPoke = seen.key.Time + pokeEvery
+				go s.helper.Poke()
+			}
+			sink.Key(seen.key)
 		}
 	}
-	w.sink.Key(e)
-}
-
-func (w *watchedSink) Health(f *hook.Fault) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.blind = false
-	w.sink.Health(f)
-}
-
-func (w *watchedSink) blindUntilTyped(f *hook.Fault) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.blind = true
-	w.sink.Health(f)
 }

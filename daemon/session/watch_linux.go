@@ -61,7 +61,7 @@ func (known *logins) refresh(ctx context.Context) ([]Session, error) {
 		}
 		l := (*known)[s.ID]
 		if l == nil {
-			l = &login{changed: make(chan struct{})}
+			l = &login{now: state{hold: savedHold(s.ID)}, changed: make(chan struct{})}
 		}
 		present[s.ID] = l
 		l.update(func(now *state) { now.Session, now.fault = s, nil })

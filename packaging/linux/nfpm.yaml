@@ -16,6 +16,10 @@ umask: 0o022
 contents:
   - { src: "${BIN}/stillme", dst: /usr/bin/stillme, expand: true, file_info: { mode: 0o755 } }
   - { src: "${BIN}/stillme-tray", dst: /usr/bin/stillme-tray, expand: true, file_info: { mode: 0o755 } }
+  - { src: "${BIN}/stillme.bash", dst: /usr/share/bash-completion/completions/stillme, expand: true }
+  - { src: "${BIN}/stillme.fish", dst: /usr/share/fish/vendor_completions.d/stillme.fish, expand: true }
+  - { src: "${BIN}/stillme.zsh", dst: /usr/share/zsh/vendor-completions/_stillme, expand: true, packager: deb }
+  - { src: "${BIN}/stillme.zsh", dst: /usr/share/zsh/site-functions/_stillme, expand: true, packager: rpm }
   - { src: daemon/service/linux/stillme.service, dst: /usr/lib/systemd/system/stillme.service }
   - { src: daemon/service/linux/io.github.stillme.policy, dst: /usr/share/polkit-1/actions/io.github.stillme.policy }
   - { src: daemon/service/linux/stillme-tray.desktop, dst: /etc/xdg/autostart/stillme-tray.desktop, type: config|noreplace }

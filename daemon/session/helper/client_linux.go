@@ -76,7 +76,7 @@ func startUnit(ctx context.Context, s logind.Session, stdio dbus.UnixFD) error {
 			{"Description", "stillme's screen locking for " + s.Name},
 			{"ExecStart", []command{{program, []string{program, "service", "helper"}, true}}},
 			{"User", strconv.FormatUint(uint64(s.UID), 10)},
-			{"Environment", []string{"XDG_SESSION_ID=" + s.ID}},
+			{"Environment", []string{"XDG_SESSION_ID=" + s.ID, "GODEBUG=" + os.Getenv("GODEBUG")}},
 			{"StandardInputFileDescriptor", stdio},
 			{"StandardOutputFileDescriptor", stdio},
 			{"StandardError", "journal"},

@@ -265,6 +265,8 @@ func noLocker(d *desk) {
 	d.sh("chmod -x /usr/bin/i3lock")
 	d.strangerUntil(`test "$(fgconsole)" = 6`)
 	d.t.Log(d.await(d.logged("lock_failed")))
+	d.sh("kill -9 " + servicePID)
+	d.await(d.logged("started"))
 	d.heldUntilLogin(1)
 	d.sh("chmod +x /usr/bin/i3lock && pgrep -x xterm")
 	d.protecting()
