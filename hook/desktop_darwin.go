@@ -128,7 +128,10 @@ func (t *eventTap) watchSecureInput() {
 	case on && t.secureSince.IsZero():
 		t.secureSince = time.Now()
 	case on && t.relay.fault == nil && time.Since(t.secureSince) > secureInputPatience:
-		t.relay.health(SecureInput())
+		t.secureSince = time.Now() // so that a locked screen is asked about seldom
+		if fault := SecureInput(); fault != nil {
+			t.relay.health(fault)
+		}
 	case !on && !t.secureSince.IsZero():
 		t.secureSince = time.Time{}
 		t.relay.health(nil) // It hid the release of the key that left the field.

@@ -42,11 +42,6 @@ const (
 // that it is gone. The hook hears of each key before raw input does.
 const deafAfter = 500 * time.Millisecond
 
-var elevatedWindow = &Fault{
-	Cause: "Windows hides the keys typed into a program that runs as administrator",
-	Cure:  "switch to another window, or install the stillme service, which sees them all",
-}
-
 // Desktop captures the keys of this process's desktop with a low-level keyboard
 // hook, which needs no administrator's rights. One can run at a time.
 func Desktop() Source { return lowLevelSource{} }
@@ -100,7 +95,7 @@ func (h *lowLevelHook) start(window uintptr) (stop func(), err error) {
 	winloop.Do(setThreadPriority, uintptr(windows.CurrentThread()), priorityTimeCritical)
 	foreground := winloop.Do(setWinEventHook, eventForeground, eventForeground, 0, onWinEvent(), 0, 0, 0)
 	desktop := winloop.Do(setWinEventHook, eventDesktopSwitch, eventDesktopSwitch, 0, onWinEvent(), 0, 0, 0)
-	h.relay.health(foregroundFault())
+	h.relay.health(blindSpot())
 	return func() {
 		winloop.Do(unhookWinEvent, foreground)
 		winloop.Do(unhookWinEvent, desktop)
@@ -135,7 +130,7 @@ func (h *lowLevelHook) message(message uint32) {
 		h.relay.health(hookRefused(err))
 		return
 	}
-	h.relay.health(foregroundFault())
+	h.relay.health(blindSpot())
 }
 
 var onKey = sync.OnceValue(func() uintptr {
@@ -156,34 +151,9 @@ var onWinEvent = sync.OnceValue(func() uintptr {
 	return windows.NewCallback(func(_, event, _, _, _, _, _ uintptr) uintptr {
 		// Ctrl+Alt+Delete and elevation prompts take the releases to another
 		// desktop, so a switch is reported even if all is well.
-		if r, fault := running.Load().relay, foregroundFault(); fault != r.fault || uint32(event) == eventDesktopSwitch {
+		if r, fault := running.Load().relay, blindSpot(); fault != r.fault || uint32(event) == eventDesktopSwitch {
 			r.health(fault)
 		}
 		return 0
 	})
 })
-
-// foregroundFault reports a foreground window whose keys this process is denied.
-func foregroundFault() *Fault {
-	if windows.GetCurrentProcessToken().IsElevated() {
-		return nil
-	}
-	var pid uint32
-	if _, err := windows.GetWindowThreadProcessId(windows.GetForegroundWindow(), &pid); err != nil {
-		return nil
-	}
-	process, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, pid)
-	if err != nil {
-		return nil
-	}
-	defer windows.Close(process)
-	var token windows.Token
-	if err := windows.OpenProcessToken(process, windows.TOKEN_QUERY, &token); err != nil {
-		return nil
-	}
-	defer token.Close()
-	if token.IsElevated() {
-		return elevatedWindow
-	}
-	return nil
-}

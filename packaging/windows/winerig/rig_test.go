@@ -203,6 +203,8 @@ func (m machine) remove() {
 
 func (m machine) byHand() {
 	const downloaded = `C:\stillme.exe`
+	// The Application log's key is empty under Wine, so it went with the MSI.
+	m.must("reg", "add", `HKLM\SYSTEM\CurrentControlSet\Services\EventLog\Application`, "/f")
 	for range 2 { // The second time replaces a running service.
 		m.must(downloaded, "service", "install")
 		m.await(`"service":true`, m.status)
