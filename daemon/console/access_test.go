@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/stillme/stillme/daemon/console"
-	. "github.com/stillme/stillme/daemon/console/consoletest" //nolint:staticcheck // the vocabulary of every test here
+	. "github.com/stillme/stillme/daemon/console/consoletest"
 	"github.com/stillme/stillme/daemon/console/db"
 	"github.com/stillme/stillme/daemon/console/secret"
 	"github.com/stillme/stillme/daemon/console/wire"

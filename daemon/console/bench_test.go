@@ -6,7 +6,7 @@ import (
 
 	"github.com/stillme/stillme/daemon/console"
 	"github.com/stillme/stillme/daemon/console/checkin"
-	. "github.com/stillme/stillme/daemon/console/consoletest" //nolint:staticcheck // the vocabulary of every test here
+	. "github.com/stillme/stillme/daemon/console/consoletest"
 	"github.com/stillme/stillme/daemon/console/exam"
 	"github.com/stillme/stillme/daemon/console/wire"
 	"github.com/stillme/stillme/engine/encoder"

@@ -65,7 +65,11 @@ func (d *DB) AddClass(ctx context.Context, proctor Account, name, passage string
 
 // DeleteClass erases a class with its students and exams.
 func (d *DB) DeleteClass(ctx context.Context, id string) error {
-	return d.erase(ctx, func(t *tx) { t.exec(`DELETE FROM classes WHERE id = $1`, id) })
+	return d.erase(ctx, func(t *tx) {
+		t.revise(id, 1, 1, 1)
+		t.exec(`DELETE FROM devices WHERE student_id IN (SELECT id FROM students WHERE class_id = $1)`, id) // first, as in EraseStudent
+		t.exec(`DELETE FROM classes WHERE id = $1`, id)
+	})
 }
 
 // Proctors lists a class's proctors.

@@ -18,6 +18,7 @@ func (d *DB) erase(ctx context.Context, change func(*tx)) error {
 func (d *DB) EraseStudent(ctx context.Context, s Student) error {
 	return d.erase(ctx, func(t *tx) {
 		t.revise(s.Class, 1, 1, 1)
+		t.exec(`DELETE FROM devices WHERE student_id = $1`, s.ID) // first, in the order that Deliver locks
 		t.exec(`DELETE FROM students WHERE id = $1`, s.ID)
 	})
 }

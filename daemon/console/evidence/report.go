@@ -54,7 +54,7 @@ func (r *Report) Late() (n int) {
 
 // Spans lists the mismatches, injections and gaps in order of time.
 func (r *Report) Spans() []exam.Span {
-	spans := slices.Concat(r.Mismatches, r.Injections, r.Row.Gaps)
+	spans := slices.Concat(r.Mismatches, r.Injections, r.Gaps)
 	slices.SortFunc(spans, func(a, b exam.Span) int { return cmp.Compare(a.From, b.From) })
 	return spans
 }

@@ -2,6 +2,8 @@ package link
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,6 +16,9 @@ import (
 	"github.com/stillme/stillme/daemon/console/consoletest"
 	"github.com/stillme/stillme/daemon/console/db"
 	"github.com/stillme/stillme/daemon/console/evidence"
+	"github.com/stillme/stillme/daemon/console/wire"
+	"github.com/stillme/stillme/engine"
+	"github.com/stillme/stillme/engine/encoder"
 	"github.com/stillme/stillme/engine/synth"
 )
 
@@ -134,6 +139,36 @@ func TestRegistrationComesFromEverydayTypingAndIsReplacedOnlyByNewTyping(t *test
 	c.awaitEvents(api.EventHold, 1)
 	c.write(supervised.Type(440))
 	consoletest.Eventually(t, "the new typist passes", func() bool { return n.admin.Report(exam, slips[0]).Status == evidence.Consistent })
+}
+
+func TestARegistrationOutlivesAnUpgrade(t *testing.T) {
+	// The earlier release's weights differ in the last bit of one number.
+	file := bytes.Clone(encoder.Default().File())
+	file[len(file)-4] ^= 1
+	earlier, err := encoder.Load(file)
+	must(t, err)
+	n := newNetwork(t)
+	store, err := db.Open(t.Context(), n.database)
+	must(t, err)
+	must(t, errors.Join(store.KeepEncoder(t.Context(), earlier.ID(), file), store.Close()))
+	class, slips := n.admin.Class("Class", 1)
+	c := newComputer(t, false, "").enrol()
+	registered, err := json.Marshal(engine.Profile(earlier, c.owner.Type(1600)))
+	must(t, err)
+	consoletest.Join(t, n.URL, wire.Join{Code: slips[0].Code}).Post(consoletest.Path(wire.RegisterPath), wire.Register{Encoder: earlier.ID(), Profile: registered}, nil)
+
+	if joined := call[Class](c, MethodJoin, JoinParams{n.URL, slips[0].Code}); !strings.Contains(joined.Unfit, "another version") {
+		t.Errorf("a computer that never had those weights: %+v", joined)
+	}
+	u := c.daemon.Users()[0]
+	names, err := u.Names(classesShelf)
+	must(t, err)
+	must(t, save(u, encoderShelf+strings.TrimPrefix(names[0], classesShelf), file)) // as registering did
+	c.restart()
+	exam := n.admin.StartExam(class)
+	c.awaitEvents(api.EventHold, 1)
+	c.write(c.owner.Type(440))
+	consoletest.Eventually(t, "the student passes", func() bool { return n.admin.Report(exam, slips[0]).Status == evidence.Consistent })
 }
 
 func TestLeavingForgettingAndRevoking(t *testing.T) {

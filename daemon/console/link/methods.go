@@ -180,7 +180,8 @@ func (l *link) add(u *daemon.User, url string, joined wire.Joined) (*student, er
 	}
 	l.students[u] = append(l.students[u], s)
 	if l.launch(s); l.running == nil {
-		s.start(context.Background(), func(ctx context.Context) { s.settle(ctx) })
+		// A command on a stopped store reports once. A failure shows in its answer.
+		s.start(context.Background(), func(ctx context.Context) { _ = s.settle(ctx) })
 	}
 	return s, nil
 }

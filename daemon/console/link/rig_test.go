@@ -43,7 +43,7 @@ func must(t testing.TB, err error) {
 // A network stands between a daemon and a real console. It records all that
 // the daemon sends, and can fail before or after the console has acted.
 type network struct {
-	URL               string
+	URL, database     string
 	admin             *consoletest.Caller
 	down, loseReplies atomic.Bool
 	lost              atomic.Int32
@@ -54,7 +54,7 @@ type network struct {
 
 func newNetwork(t *testing.T) *network {
 	c := consoletest.Start(t, console.Options{})
-	n := &network{admin: consoletest.Admin(t, c.Started)}
+	n := &network{database: c.Options.DB, admin: consoletest.Admin(t, c.Started)}
 	target, err := url.Parse(c.URL)
 	must(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
@@ -93,6 +93,7 @@ func (n *network) count(text string) int {
 type computer struct {
 	t      *testing.T
 	config daemon.Config
+	daemon *daemon.Daemon
 	client *api.Client
 	stop   func()
 	owner  *synth.Typist
@@ -126,7 +127,7 @@ func (c *computer) start() {
 	address := api.PrivateAddress(c.config.Dir)
 	listener, err := api.Listen(address, false)
 	must(c.t, err)
-	c.client, c.sink = api.NewClient(address), make(chan hook.Sink, 1)
+	c.daemon, c.client, c.sink = d, api.NewClient(address), make(chan hook.Sink, 1)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = d.Serve(ctx, listener) })
