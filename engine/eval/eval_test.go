@@ -106,6 +106,12 @@ func TestFiguresOfWorkedVerdicts(t *testing.T) {
 	}
 }
 
+func TestLeadIsOverTheBestOfTheOthers(t *testing.T) {
+	if got := (&method.Task{ClosedSet: true}).Lead([]float64{1, 7, 5}); !slices.Equal(got, []float64{-6, 2, -2}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func everyMethod() []method.Method { return must(Methods([]string{"all"}, published.Paper)) }
 
 func TestEveryMethodTellsTypistsApart(t *testing.T) {
@@ -179,7 +185,7 @@ func TestMethodsSurviveDegenerateTyping(t *testing.T) {
 func BenchmarkUsers(b *testing.B) {
 	for _, n := range []int{38, 380} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			s := must(Standard.Split(class(1, n, 1500, 1000)))
+			s := must(Standard.Split(class(1, n, 1500, 500)))
 			for b.Loop() {
 				must(s.Run([]method.Method{Default}, nil))
 			}

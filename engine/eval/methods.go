@@ -41,7 +41,7 @@ func trainDefault(t *method.Task) method.Scorer {
 	return func(window []stroke.Keystroke) method.Verdict {
 		scores := make([]float64, len(people))
 		gallery.ScoreAll(m.Encode(window), focus, scores)
-		return method.Verdict{Scores: scores}
+		return method.Verdict{Scores: t.Lead(scores)}
 	}
 }
 

@@ -3,6 +3,7 @@
 package method
 
 import (
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -57,6 +58,25 @@ type Verdict struct {
 	Prefers func(u, v int) bool
 	// Identify, if not nil, names the typist. Otherwise the top score does.
 	Identify func() int
+}
+
+// Lead lets a method that scores each person alone use what a closed set
+// knows: that the typist is one of the People. It turns each score, in place,
+// into its lead over the best of the others. In an open set it changes nothing.
+func (t *Task) Lead(scores []float64) []float64 {
+	if !t.ClosedSet {
+		return scores
+	}
+	best, second := math.Inf(-1), math.Inf(-1)
+	for _, s := range scores {
+		best, second = max(best, s), max(second, min(best, s))
+	}
+	for i, s := range scores {
+		if scores[i] = s - best; s == best {
+			scores[i] = s - second
+		}
+	}
+	return scores
 }
 
 // Each calls do for 0 to n-1 on every core.

@@ -65,7 +65,7 @@ func trainITAD(t *method.Task) method.Scorer {
 			}
 			scores[u] = means.sum / max(means.n, 1)
 		}
-		return method.Verdict{Scores: scores}
+		return method.Verdict{Scores: t.Lead(scores)}
 	}
 }
 

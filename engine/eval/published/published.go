@@ -5,7 +5,6 @@
 package published
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -116,23 +115,12 @@ func each[T any](g *gallery, f func(person int) T) []T {
 }
 
 // standOut turns a classifier's likeness of a window to everyone into scores
-// for claims. In a closed set the typist is present, so the score is the lead
-// over the best of the others. In an open set it is zScores.
+// for claims.
 func (g *gallery) standOut(likeness []float64) []float64 {
-	if !g.ClosedSet {
-		return g.zScores(likeness)
+	if g.ClosedSet {
+		return g.Lead(likeness)
 	}
-	best, second := math.Inf(-1), math.Inf(-1)
-	for _, l := range likeness {
-		best, second = max(best, l), max(second, min(best, l))
-	}
-	scores := make([]float64, g.people)
-	for u, l := range likeness {
-		if scores[u] = l - best; l == best {
-			scores[u] = l - second
-		}
-	}
-	return scores
+	return g.zScores(likeness)
 }
 
 // zScores gives how many standard deviations each person stands above the opponents.
