@@ -40,8 +40,7 @@ func boot(t *testing.T) *machine {
 	monitor, err := net.Dial("unix", m.path("qmp.sock"))
 	fresh := err != nil
 	if fresh {
-		// The guest's clock is the host's, so a busy host would blur the typing.
-		qemu := exec.Command("nice", strings.Fields(`-n -15 qemu-system-x86_64 -daemonize
+		qemu := exec.Command("qemu-system-x86_64", strings.Fields(`-daemonize -pidfile qemu.pid
 			-accel tcg -machine pc,i8042=off -m 1024 -nic none -display none -vga virtio -serial file:serial.log
 			-qmp unix:qmp.sock,server=on,wait=off -device `+keyboard+`
 			-device virtio-serial -chardev socket,id=rig,path=shell.sock,server=on,wait=off -device virtserialport,chardev=rig,name=rig
@@ -52,6 +51,11 @@ func boot(t *testing.T) *machine {
 		if out, err := qemu.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
+		// A busy host would blur the typing. A daemon is a scheduling group of its
+		// own, where the kernel has such groups, so it is the group that needs priority.
+		pid, err := os.ReadFile(m.path("qemu.pid"))
+		m.must(err)
+		_ = os.WriteFile(filepath.Join("/proc", strings.TrimSpace(string(pid)), "autogroup"), []byte("-10"), 0)
 		monitor, err = net.Dial("unix", m.path("qmp.sock"))
 		m.must(err)
 	}

@@ -193,6 +193,7 @@ func serviceKilled(d *desk) {
 func serviceHung(d *desk) {
 	d.sh("kill -STOP " + servicePID)
 	d.await(d.logged("started"))
+	d.sh("journalctl -u stillme --cursor '" + d.cursor + "' >/tmp/log && grep -i 'watchdog timeout' /tmp/log && ! grep -F .go: /tmp/log")
 	d.ownerPasses(1)
 }
 
