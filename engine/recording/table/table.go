@@ -195,7 +195,7 @@ func (t *Reader) explain(err error) error {
 
 // Err gives the error that stopped Next, or nil at the end of the file.
 func (t *Reader) Err() error {
-	if t.err == io.EOF {
+	if errors.Is(t.err, io.EOF) {
 		return nil
 	}
 	return t.err
