@@ -17,16 +17,22 @@ import (
 	"github.com/stillme/stillme/daemon/polkit"
 )
 
-// host has nothing to add, since systemd stops a service by the signal that ends ctx.
+// host needs no library, since systemd stops a service by the signal that ends ctx.
 func host(ctx context.Context, _ *kardianos.Config, run func(context.Context) error) error {
 	if os.Geteuid() != 0 {
 		return errors.New("the service runs as root: use `sudo stillme service install`, or `stillme run` for this desktop alone")
 	}
-	return run(ctx)
+	// The unit discards stderr, where a crash would print a key among its arguments.
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stdout, nil)))
+	err := run(ctx)
+	if err != nil {
+		slog.Error("the service cannot go on", "error", err)
+	}
+	return err
 }
 
 func adapt(cfg *daemon.Config) error {
-	cfg.Authorizer, cfg.Sink, cfg.Checks = polkit.Authorizer{}, toJournal, checks
+	cfg.Authorizer, cfg.Sink, cfg.Checks, cfg.Log = polkit.Authorizer{}, toJournal, checks, slog.Default()
 	return nil
 }
 

@@ -76,11 +76,11 @@ func startUnit(ctx context.Context, s logind.Session, stdio dbus.UnixFD) error {
 			{"Description", "stillme's screen locking for " + s.Name},
 			{"ExecStart", []command{{program, []string{program, "service", "helper"}, true}}},
 			{"User", strconv.FormatUint(uint64(s.UID), 10)},
-			// The service's own unit gives the reasons for the last two.
-			{"Environment", []string{"XDG_SESSION_ID=" + s.ID, "GOTRACEBACK=none", "GODEBUG=disablethp=1"}},
+			// The service's own unit gives the reasons for GODEBUG and StandardError.
+			{"Environment", []string{"XDG_SESSION_ID=" + s.ID, "GODEBUG=disablethp=1"}},
 			{"StandardInputFileDescriptor", stdio},
 			{"StandardOutputFileDescriptor", stdio},
-			{"StandardError", "journal"},
+			{"StandardError", "null"},
 			// Ending the helper must not end a locker that it started.
 			{"KillMode", "process"},
 			{"CollectMode", "inactive-or-failed"},
