@@ -26,6 +26,8 @@ type seat struct {
 	ctx  context.Context
 	work sync.WaitGroup
 
+	abort context.CancelCauseFunc // ends this run of the source
+
 	fault      *api.Problem // why keys cannot be seen
 	watchFault *api.Problem // why locks cannot be seen
 	grace      spell
@@ -100,17 +102,18 @@ func again(ctx context.Context, f func() bool) {
 func (s *seat) captureWhileAgreed() error {
 	u := s.u
 	for s.ctx.Err() == nil {
+		ctx, cancel := context.WithCancelCause(s.ctx)
 		u.mu.Lock()
+		s.abort = cancel
 		agreed, changed := u.agreed, u.consented
 		if agreed {
 			s.expectRecovery()
 		}
 		u.mu.Unlock()
-		ctx, cancel := context.WithCancel(s.ctx)
 		s.work.Go(func() {
 			select {
 			case <-changed:
-				cancel()
+				cancel(nil)
 			case <-ctx.Done():
 			}
 		})
@@ -121,7 +124,10 @@ func (s *seat) captureWhileAgreed() error {
 			<-ctx.Done()
 		}
 		failed := ctx.Err() == nil
-		cancel()
+		if crash, ok := errors.AsType[*hook.Fault](context.Cause(ctx)); ok {
+			failed, err = true, crash
+		}
+		cancel(nil)
 		if failed {
 			return s.sourceFailed(err)
 		}

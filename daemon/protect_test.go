@@ -11,6 +11,7 @@ import (
 	"github.com/stillme/stillme/daemon/api"
 	"github.com/stillme/stillme/engine"
 	"github.com/stillme/stillme/engine/encoder"
+	"github.com/stillme/stillme/engine/stroke"
 	"github.com/stillme/stillme/engine/synth"
 	"github.com/stillme/stillme/hook"
 )
@@ -171,6 +172,26 @@ func TestLostCapture(t *testing.T) {
 		if s := d.is(api.Blind); s.Problem.Cure != unplugged.Cure {
 			t.Errorf("the problem is %v", s.Problem)
 		}
+	})
+}
+
+type crashingTap struct{}
+
+func (crashingTap) Key(e stroke.Event) { panic(e.Key.Name()) }
+func (crashingTap) Interrupt()         {}
+
+func TestACrashInScoringIsBlindnessAndNamesNoKey(t *testing.T) {
+	service(t, func(r *rig) {
+		d := r.owner()
+		remove := r.user(alice.User).Tap(crashingTap{})
+		d.capturing().Key(hook.Event{Key: 30, Down: true})
+		if cause := d.is(api.Blind).Problem.Cause; !strings.Contains(cause, "crashingTap.Key:") || strings.Contains(cause, "KeyA") {
+			t.Errorf("the cause is %q", cause)
+		}
+		remove()
+		time.Sleep(time.Second)
+		r.expect(api.EventBlind, api.EventRecovered)
+		d.locksOut(d.stranger)
 	})
 }
 

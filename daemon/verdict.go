@@ -1,6 +1,9 @@
 package daemon
 
 import (
+	"fmt"
+	"runtime"
+	"strings"
 	"time"
 
 	"github.com/stillme/stillme/daemon/api"
@@ -33,6 +36,7 @@ func (s *seat) Key(e hook.Event) {
 	u := s.u
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	defer s.containPanic()
 	if u.endOverdue() {
 		u.publish()
 	}
@@ -63,6 +67,21 @@ func (s *seat) Key(e hook.Event) {
 		}
 		u.publish()
 	}
+}
+
+// containPanic turns a bug on the path of a key into a failure of capture. A stack trace would
+// print the key as an argument, and the panic's value may hold it too, so only the place is told.
+func (s *seat) containPanic() {
+	if recover() == nil {
+		return
+	}
+	var callers [8]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
+	frame, more := frames.Next()
+	for more && strings.HasPrefix(frame.Function, "runtime.") {
+		frame, more = frames.Next()
+	}
+	s.abort(&hook.Fault{Cause: fmt.Sprintf("scoring crashed at %s:%d", frame.Function, frame.Line), Cure: "please report this bug"})
 }
 
 var announcements = []struct {

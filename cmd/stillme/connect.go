@@ -108,6 +108,11 @@ func (g *globals) open(cmd *cobra.Command, need access) (client *api.Client, don
 		config.Dir = scratch
 	}
 	d, err := daemon.Open(config)
+	if errors.Is(err, store.ErrInUse) {
+		if client, _, err := g.running(cmd); err == nil { // it was only just starting
+			return client, func() {}, nil
+		}
+	}
 	if err != nil {
 		_ = os.RemoveAll(scratch)
 		return nil, nil, err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -103,7 +102,8 @@ func (g *globals) protect(cmd *cobra.Command, agree bool, params api.EnrollParam
 	}
 
 	footprint.Shrink()
-	ctx, quit := context.WithCancel(cmd.Context())
+	// Go would answer these signals with a dump of every stack, where a key may be an argument.
+	ctx, quit := signal.NotifyContext(cmd.Context(), syscall.SIGQUIT, syscall.SIGABRT)
 	defer quit()
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error { return d.Serve(ctx, listener) })

@@ -17,6 +17,7 @@ const (
 // Shrink gives back what the process has needed so far and may not need again.
 func Shrink() {
 	debug.SetGCPercent(gcPercent)
+	refuseHugePages()
 	debug.FreeOSMemory()
 	releaseProgram()
 }

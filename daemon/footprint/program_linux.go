@@ -8,6 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// refuseHugePages stops a kernel that is set to use them always from rounding each part of a small
+// heap up to 2 MB.
+func refuseHugePages() { _ = unix.Prctl(unix.PR_SET_THP_DISABLE, 1, 0, 0, 0) }
+
 // releaseProgram unmaps the program's clean pages. The binary holds the console and the evaluation
 // tools too, and their initialisers touch pages all over it, each of which brings in its
 // neighbours. What the daemon does use comes back from the page cache at the next touch.
