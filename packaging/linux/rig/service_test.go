@@ -58,7 +58,7 @@ func TestService(t *testing.T) {
 			defer func() {
 				if t.Failed() {
 					d.screenshot("failure")
-					log, _ := d.try("journalctl -n 30 -u 'stillme*'")
+					log, _ := d.try("journalctl -n 15 -u 'stillme*'")
 					t.Log(log)
 				}
 			}()
@@ -200,7 +200,7 @@ func serviceHung(d *desk) {
 func remapper(d *desk) {
 	const device = "$(ls /dev/input/by-path/*-event-kbd)"
 	for _, grab := range []string{"", "-g"} {
-		d.sh(fmt.Sprintf(`systemd-run -u remapper --collect sh -c "intercept %s %s | uinput -d %[2]s"`, grab, device))
+		d.sh(fmt.Sprintf(`systemd-run -u remapper --collect sh -c "interception %s %s | uinput -d %[2]s"`, grab, device))
 		d.await(`test "$(` + openKeyboard + ` | wc -l)" = 2`)
 		d.sh("(sleep 5; date -s '-3 hours'; sleep 2; date -s '+3 hours') >/dev/null 2>&1 &")
 		d.ownerPasses(1)
@@ -245,7 +245,8 @@ func unseenKeys(d *desk) {
 }
 
 func forgedLock(d *desk) {
-	hint := as("owner", "busctl call org.freedesktop.login1 /org/freedesktop/login1/session/auto org.freedesktop.login1.Session SetLockedHint b ")
+	session := "/org/freedesktop/login1/session/_3" + d.sh("loginctl show-seat seat0 -p ActiveSession --value")
+	hint := as("owner", "busctl call org.freedesktop.login1 "+session+" org.freedesktop.login1.Session SetLockedHint b ")
 	d.sh(hint + "true")
 	d.strangerUntil(d.logged("typing_while_locked"))
 	d.heldUntilLogin(1)
