@@ -27,10 +27,15 @@ func (p *Pool) halves(v View) (total, weight []float32) {
 
 // Add adds another pool's keystrokes.
 func (p *Pool) Add(other *Pool) {
-	for v := range p.sums {
-		dense.Add(p.sums[v], other.sums[v])
-		p.Count[v] += other.Count[v]
+	for v := range View(Views) {
+		p.AddView(other, v)
 	}
+}
+
+// AddView adds one view of another pool.
+func (p *Pool) AddView(other *Pool, v View) {
+	dense.Add(p.sums[v], other.sums[v])
+	p.Count[v] += other.Count[v]
 }
 
 // Reset empties the pool.
