@@ -5,6 +5,7 @@ package synth
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/stillme/stillme/engine/key"
@@ -16,6 +17,8 @@ import (
 type Typist struct {
 	hold [key.TextLimit]float64
 	gap  [key.TextLimit][key.TextLimit]float64
+	// unsteady is the spread of a log gap; that of a log hold is half as much.
+	unsteady float64
 
 	random  *rand.Rand
 	clock   float64
@@ -34,11 +37,12 @@ func NewTypist(seed uint64) *Typist {
 func Owner() *Typist { return newTypist(1001, 112, 135) }
 
 // Stranger is slower than Owner, with a lighter touch.
-func Stranger() *Typist { return newTypist(2002, 72, 195) }
+func Stranger() *Typist { return newTypist(2004, 66, 195) }
 
 func newTypist(seed uint64, hold, gap float64) *Typist {
 	t := &Typist{random: rand.New(rand.NewPCG(seed, 1))}
 	vary := func(sigma float64) float64 { return math.Exp(sigma * t.random.NormFloat64()) }
+	t.unsteady = 0.28 * vary(0.2)
 	var sideHold [3]float64
 	var sideGap [3][3]float64
 	for from := range sideGap {
@@ -48,14 +52,37 @@ func newTypist(seed uint64, hold, gap float64) *Typist {
 		}
 	}
 	for to := range key.TextLimit {
-		t.hold[to] = hold * sideHold[to.Side()] * vary(0.12)
-		reach := vary(0.15)
+		t.hold[to] = hold * sideHold[to.Side()] * vary(0.1)
+		reach := vary(0.1)
 		for from := range key.TextLimit {
-			t.gap[from][to] = gap * sideGap[from.Side()][to.Side()] * reach * vary(0.2)
+			t.gap[from][to] = gap * effort(from, to) * sideGap[from.Side()][to.Side()] * reach * vary(0.12)
 		}
 	}
 	return t
 }
+
+// effort is the part of a gap that all typists share.
+func effort(from, to key.Key) float64 {
+	fromX, _ := from.Position()
+	toX, _ := to.Position()
+	e := 1.0
+	switch {
+	case to == key.Backspace && from != to:
+		e = 2.8
+	case from == key.Backspace || from == key.Space:
+		e = 1.4
+	case from.Side() != to.Side():
+		e = 0.8
+	case math.Abs(fromX-toX) < 1: // the same finger
+		e = 1.25
+	}
+	if to != key.Backspace && !slices.Contains(commonKeys, to) {
+		e *= 1.35
+	}
+	return e
+}
+
+var commonKeys = keysOf("etaoinshrdlu ")
 
 // Type writes n keystrokes of made-up sentences, slips and corrections included.
 func (t *Typist) Type(n int) []stroke.Keystroke {
@@ -89,12 +116,12 @@ func keysOf(s string) []key.Key {
 }
 
 func (t *Typist) strike(k key.Key) stroke.Keystroke {
-	gap := t.gap[t.last][k] * math.Exp(0.22*t.random.NormFloat64())
-	if t.last == key.Space && t.random.IntN(6) == 0 {
-		gap += 400 * t.random.ExpFloat64() // thinking of the next word
+	gap := t.gap[t.last][k] * math.Exp(t.unsteady*t.random.NormFloat64())
+	if t.last == key.Space && t.random.IntN(4) == 0 {
+		gap += 600 * t.random.ExpFloat64() // thinking of the next word
 	}
 	t.clock = max(t.clock+gap, t.freeAt[k]+30)
-	t.freeAt[k] = t.clock + t.hold[k]*math.Exp(0.13*t.random.NormFloat64())
+	t.freeAt[k] = t.clock + t.hold[k]*math.Exp(t.unsteady/2*t.random.NormFloat64())
 	t.last = k
 	return stroke.Keystroke{Key: k, Press: milliseconds(t.clock), Release: milliseconds(t.freeAt[k])}
 }
