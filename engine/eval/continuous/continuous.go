@@ -36,6 +36,8 @@ type Options struct {
 	Sensitivity trust.Sensitivity
 	// Encoder is nil for the built-in one.
 	Encoder *encoder.Model
+	// Disguise, if set, rewrites each intruder's typing.
+	Disguise func(intruder int, typed []stroke.Keystroke) []stroke.Keystroke
 	// Progress, if set, is called from any goroutine as each user is done.
 	Progress func()
 }
@@ -53,6 +55,9 @@ func Run(users []User, o Options) (Result, error) {
 	intruders := make([][]stroke.Keystroke, len(users))
 	for i, u := range users {
 		intruders[i] = opening(u.Tests, IntruderLength)
+		if o.Disguise != nil {
+			intruders[i] = o.Disguise(i, intruders[i])
+		}
 	}
 	owners := make([]Owner, len(users))
 	var group errgroup.Group
@@ -81,20 +86,22 @@ func measure(u User, intruders [][]stroke.Keystroke, o Options) (Owner, error) {
 	config := engine.Config{Sensitivity: o.Sensitivity, Encoder: o.Encoder}
 	traced := config
 	traced.OnScore = func(score float64) { owner.scores = append(owner.scores, score) }
-	g, err := engine.NewGuard(state, traced)
-	if err != nil {
-		return owner, err
-	}
-	for _, session := range u.Tests {
-		g.Interrupt()
+	stored := state
+	for _, session := range u.Tests { // each after a restart, which keeps only the State
+		g, err := engine.NewGuard(stored, traced)
+		if err != nil {
+			return owner, err
+		}
 		for _, k := range session {
 			owner.count(k, play(g, k))
 		}
+		stored = g.State()
 	}
 
 	own := opening(u.Tests, OwnerLength)
 	for _, intruder := range intruders {
-		if g, err = engine.NewGuard(state, config); err != nil {
+		g, err := engine.NewGuard(state, config)
+		if err != nil {
 			return owner, err
 		}
 		owner.takeovers = append(owner.takeovers, takeOver(g, own, intruder))
