@@ -19,7 +19,11 @@ type cutter struct {
 }
 
 func newCutter(m *encoder.Model) *cutter {
-	return &cutter{stream: m.NewStream(), reader: m.NewReader(), open: m.NewPool()}
+	c := &cutter{stream: m.NewStream(), reader: m.NewReader(), open: m.NewPool()}
+	for i := range c.samples {
+		c.samples[i].Vector = make([]byte, m.Size())
+	}
+	return c
 }
 
 // push takes a text keystroke. When a block is complete, it gives the block and

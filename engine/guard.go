@@ -16,9 +16,6 @@ import (
 	"github.com/stillme/stillme/engine/verify"
 )
 
-// saveEvery is the number of keystrokes between requests to store slow changes.
-const saveEvery = 500
-
 // A Guard watches one user's typing. One goroutine owns it. Once its profile is
 // ready and warm, it allocates nothing.
 type Guard struct {
@@ -31,11 +28,14 @@ type Guard struct {
 	window *window
 	// current runs the profile's encoder, and next a newer one, if there is one.
 	current, next *lane
-	gallery       *verify.Gallery
+	// gallery scores against recent, which learns what today lets through.
+	gallery *verify.Gallery
+	recent  *profile.Recent
+	today   quarantine
 
 	suspicious bool
-	candidate  *profile.Condition
-	unsaved    int     // keystrokes since the last Changed
+	candidate  *profile.Condition // being learned for "That was me"
+	drift      profile.Drift
 	stored     float64 // the suspicion at the last Changed
 }
 
@@ -43,10 +43,12 @@ type Guard struct {
 type lane struct {
 	model *encoder.Model
 	*cutter
-	quarantine
+	keeping quarantine
 }
 
-func newLane(m *encoder.Model) *lane { return &lane{model: m, cutter: newCutter(m)} }
+func newLane(m *encoder.Model) *lane {
+	return &lane{model: m, cutter: newCutter(m), keeping: newQuarantine(m, forKeeping)}
+}
 
 // NewGuard resumes from a state, which it copies.
 func NewGuard(s State, c Config) (*Guard, error) {
@@ -72,9 +74,13 @@ func NewGuard(s State, c Config) (*Guard, error) {
 	return g, nil
 }
 
-// rebuild follows a change in the profile's shape.
+// rebuild starts scoring afresh from the stored profile.
 func (g *Guard) rebuild() {
-	g.gallery = verify.OpenSet(g.current.model, []*profile.Profile{g.state.Profile}, nil)
+	g.today = newQuarantine(g.current.model, forToday)
+	g.dropUnlearned()
+	g.drift.Reset()
+	g.recent = profile.NewRecent(g.state.Profile)
+	g.gallery = verify.OpenSet(g.current.model, []*profile.Profile{g.recent.Profile}, nil)
 }
 
 // Key takes a press or a release.
@@ -100,7 +106,7 @@ func (g *Guard) Keystroke(k stroke.Keystroke) (s Signals) {
 		}
 	}
 	if s.Has(Changed) {
-		g.unsaved, g.stored = 0, g.state.Trust.Suspicion
+		g.stored = g.state.Trust.Suspicion
 	}
 	return s
 }
@@ -119,7 +125,7 @@ func (g *Guard) text(k stroke.Keystroke) Signals {
 	}
 	pool := g.window.slide(block)
 	if pool == nil {
-		return g.learn(false, samples, newer)
+		return g.learn(samples, newer)
 	}
 	var score [1]float64
 	g.gallery.ScoreAll(g.current.reader.Read(pool), verify.Auto, score[:])
@@ -129,7 +135,7 @@ func (g *Guard) text(k stroke.Keystroke) Signals {
 	g.state.Trust.Add(score[0], encoder.Block)
 	s := g.decide()
 	s |= g.serveProbation()
-	s |= g.learn(score[0] >= SureScore && g.state.Trust.Suspicion == 0, samples, newer)
+	s |= g.learn(samples, newer)
 	return s
 }
 
@@ -205,7 +211,7 @@ func (g *Guard) clearSuspicion() { g.state.Trust.Suspicion, g.stored, g.suspicio
 // SetSensitivity changes the thresholds from the next window on.
 func (g *Guard) SetSensitivity(s trust.Sensitivity) { g.config.Sensitivity = s }
 
-// Freeze stops or resumes all learning. A frozen guard still scores.
+// Freeze stops or resumes changes to the profile. A frozen guard scores as before.
 func (g *Guard) Freeze(frozen bool) {
 	g.frozen = frozen
 	g.dropUnlearned()

@@ -158,24 +158,32 @@ func TestThatWasMeLearnsAConditionThatCanBeUndone(t *testing.T) {
 
 func TestFollowsDriftInBoundedSpace(t *testing.T) {
 	owner := synth.Owner()
-	learner := enrolled(t, owner)
-	frozen := restart(t, learner, engine.Config{})
-	frozen.Freeze(true)
-	before, _ := json.Marshal(learner.State())
-	var learnerSignals, frozenSignals engine.Signals
-	for step := range 40 { // slower and lighter, a little at a time
-		typed := owner.Type(1000)
+	g := enrolled(t, owner)
+	original := restart(t, g, engine.Config{})
+	before, _ := json.Marshal(g.State())
+	drifted := func(day int) []stroke.Keystroke { // slower and lighter, a little each day
+		typed := owner.Type(2000)
 		for i, k := range typed {
-			typed[i].Press = k.Press * time.Duration(40+step) / 40
-			typed[i].Release = typed[i].Press + k.Hold()*time.Duration(60-step)/60
+			typed[i].Press = k.Press * time.Duration(40+day) / 40
+			typed[i].Release = typed[i].Press + k.Hold()*time.Duration(60-day)/60
 		}
-		learnerSignals |= play(learner, typed)
-		frozenSignals |= play(frozen, typed)
+		return typed
 	}
-	if learnerSignals.Has(engine.Lock) || !frozenSignals.Has(engine.Lock) {
-		t.Errorf("signals %b when learning and %b when frozen; want a lock only when frozen", learnerSignals, frozenSignals)
+	const days = 30
+	for day := range days {
+		if g = restart(t, g, engine.Config{}); play(g, drifted(day)).Has(engine.Alert) {
+			t.Fatalf("an alert on day %d", day)
+		}
 	}
-	if after, _ := json.Marshal(learner.State()); len(after) > len(before)+20 {
+	fresh := func(g *engine.Guard) float64 {
+		var scores []float64
+		play(restart(t, g, engine.Config{OnScore: func(s float64) { scores = append(scores, s) }}), drifted(days)[:110])
+		return slices.Max(scores)
+	}
+	if now, then := fresh(g), fresh(original); now < then+1 {
+		t.Errorf("today's typing scores %.1f, and %.1f against the first day's profile", now, then)
+	}
+	if after, _ := json.Marshal(g.State()); len(after) > len(before)+40 {
 		t.Errorf("the state grew from %d to %d bytes", len(before), len(after))
 	}
 }
@@ -218,6 +226,10 @@ func TestEnrolNamesWhatIsMissing(t *testing.T) {
 func TestAWarmGuardDoesNotAllocate(t *testing.T) {
 	owner := synth.Owner()
 	g := enrolled(t, owner)
+	for _, hand := range []key.Side{key.Left, key.Right} { // a side's pairs are built when first needed
+		play(g, synth.OneHand(owner.Type(60), hand, 1, 1))
+	}
+	g.Unlocked()
 	play(g, owner.Type(3000))
 	events, learned := stroke.Events(owner.Type(3000)), g.Status().Keystrokes
 	allocations := testing.AllocsPerRun(2, func() {

@@ -8,6 +8,8 @@ import (
 const (
 	// ConditionLength is the number of keystrokes that BeginCondition learns.
 	ConditionLength = 1000
+	// saveEvery is the number of keystrokes between stores of the probation's count.
+	saveEvery = 500
 	// minCondition keystrokes, a sample for each instance, make a usable condition.
 	minCondition = profile.Instances * profile.SampleLength
 )
@@ -39,24 +41,15 @@ func (g *Guard) serveProbation() Signals {
 	if g.state.Probation = max(0, g.state.Probation-encoder.Block); g.state.Probation == 0 {
 		return ProbationOver | Changed
 	}
-	return g.slowChange(encoder.Block)
-}
-
-// slowChange asks for the state to be stored now and then, sparing the disk.
-func (g *Guard) slowChange(keystrokes int) Signals {
-	if g.unsaved += keystrokes; g.unsaved >= saveEvery {
+	if g.state.Probation%saveEvery == 0 {
 		return Changed
 	}
 	return 0
 }
 
-// learn takes a block's samples under each encoder. Sure says that the window
-// which the block ended was surely the owner's.
-func (g *Guard) learn(sure bool, samples, newer []profile.Sample) (s Signals) {
-	switch {
-	case g.frozen:
-		return 0
-	case g.candidate != nil:
+// learn takes a block's samples under each encoder.
+func (g *Guard) learn(samples, newer []profile.Sample) (s Signals) {
+	if g.candidate != nil && !g.frozen {
 		for _, sample := range samples {
 			g.candidate.Learn(sample)
 		}
@@ -65,31 +58,32 @@ func (g *Guard) learn(sure bool, samples, newer []profile.Sample) (s Signals) {
 		}
 		return 0
 	}
-
-	g.current.observe(sure)
-	for sample, ok := g.current.release(); ok; sample, ok = g.current.release() {
-		p := g.state.Profile
-		c := &p.Conditions[p.Nearest(sample)]
-		c.Learn(sample)
-		// Retraining costs as much as twenty windows, so it waits for a round of instances.
-		if c.Samples[sample.View]%profile.Instances == 0 && !g.gallery.Refresh(0, sample.View) {
-			g.rebuild()
-		}
-		if sample.View == encoder.Whole {
-			s |= g.slowChange(profile.SampleLength)
-		}
+	suspicion := g.state.Trust.Suspicion
+	g.today.pass(samples, suspicion, g.suspicious, func(sample profile.Sample) {
+		g.gallery.Refresh(0, sample.View, g.recent.Follow(sample))
+	})
+	if g.frozen {
+		return 0
 	}
-	g.current.admit(samples)
+	if g.suspicious {
+		g.drift.Reset()
+	}
+	g.current.keeping.pass(samples, suspicion, g.suspicious, func(sample profile.Sample) {
+		if g.drift.Follow(g.state.Profile, sample) {
+			s |= Changed
+		}
+	})
 	if g.next != nil {
-		s |= g.upgrade(sure, newer)
+		s |= g.upgrade(newer)
 	}
 	return s
 }
 
 func (g *Guard) dropUnlearned() {
-	g.current.drop()
+	g.today.drop()
+	g.current.keeping.drop()
 	if g.next != nil {
-		g.next.drop()
+		g.next.keeping.drop()
 	}
 }
 

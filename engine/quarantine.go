@@ -5,19 +5,29 @@ import (
 	"github.com/stillme/stillme/engine/profile"
 )
 
+// A caution says which samples may be learned from: those in the middle of a run
+// of calm keystrokes.
+type caution struct {
+	// calm is the most suspicion that the run may show.
+	calm float64
+	// before counts back from a sample's end, so it is longer for a side, whose
+	// samples span some 150 keystrokes.
+	before [encoder.Views]int
+	after  int
+	// afterAlert calm keystrokes must pass before a run can start.
+	afterAlert int
+}
+
 var (
-	// A sample is learned only from the middle of a run of windows that were all
-	// surely the owner's: this many keystrokes before its end, and after it.
-	SureBefore = [encoder.Views]int{150, 250, 250}
-	SureAfter  = 100
-	// SureScore is the score of such a window.
-	SureScore = 5.5
+	forToday   = caution{calm: 1, before: [...]int{50, 150, 150}, after: 50}
+	forKeeping = caution{calm: 0, before: [...]int{100, 200, 200}, after: 100, afterAlert: 1000}
 )
 
 // A quarantine holds samples back until what followed them is known.
 type quarantine struct {
-	run     int // sure keystrokes in a row
-	waiting [16]waitingSample
+	caution
+	run     int // calm keystrokes in a row; negative after an alert
+	waiting [12]waitingSample
 }
 
 type waitingSample struct {
@@ -25,41 +35,42 @@ type waitingSample struct {
 	due int // the length of run at which it is free; 0 if the place is empty
 }
 
-// observe takes the verdict on the window that a block ended.
-func (q *quarantine) observe(sure bool) {
-	if !sure {
-		q.drop()
+func newQuarantine(m *encoder.Model, c caution) quarantine {
+	q := quarantine{caution: c}
+	for i := range q.waiting {
+		q.waiting[i].Vector = make([]byte, m.Size())
+	}
+	return q
+}
+
+// pass counts a block, given what is thought of the typist after it, and takes
+// in its samples. It calls free with each sample that has served its time.
+func (q *quarantine) pass(samples []profile.Sample, suspicion float64, suspicious bool, free func(profile.Sample)) {
+	if suspicious || suspicion > q.calm {
+		if q.drop(); suspicious {
+			q.run = -q.afterAlert
+		}
 		return
 	}
 	q.run += encoder.Block
-}
-
-func (q *quarantine) drop() {
-	q.run = 0
 	for i := range q.waiting {
-		q.waiting[i].due = 0
-	}
-}
-
-func (q *quarantine) admit(samples []profile.Sample) {
-	for _, s := range samples {
-		for i := range q.waiting {
-			if w := &q.waiting[i]; w.due == 0 && q.run >= SureBefore[s.View] {
-				w.Copy(s)
-				w.due = q.run + SureAfter
-				break
+		w := &q.waiting[i]
+		if w.due != 0 && w.due <= q.run {
+			w.due = 0
+			free(w.Sample)
+		}
+		for ; w.due == 0 && len(samples) > 0; samples = samples[1:] {
+			if q.run >= q.before[samples[0].View] {
+				w.Copy(samples[0])
+				w.due = q.run + q.after
 			}
 		}
 	}
 }
 
-// release gives a sample that has served its time. It lasts until the next admit.
-func (q *quarantine) release() (profile.Sample, bool) {
+func (q *quarantine) drop() {
+	q.run = min(q.run, 0)
 	for i := range q.waiting {
-		if w := &q.waiting[i]; w.due != 0 && w.due <= q.run {
-			w.due = 0
-			return w.Sample, true
-		}
+		q.waiting[i].due = 0
 	}
-	return profile.Sample{}, false
 }

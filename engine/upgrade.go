@@ -18,23 +18,20 @@ func (g *Guard) beginUpgrade() {
 }
 
 // upgrade teaches the successor, and hands over once it is ready.
-func (g *Guard) upgrade(sure bool, samples []profile.Sample) (s Signals) {
-	g.next.observe(sure)
-	for sample, ok := g.next.release(); ok; sample, ok = g.next.release() {
+func (g *Guard) upgrade(samples []profile.Sample) (s Signals) {
+	g.next.keeping.pass(samples, g.state.Trust.Suspicion, g.suspicious, func(sample profile.Sample) {
+		g.state.Successor.Enrol(sample)
 		s |= Changed
-		if g.state.Successor.Enrol(sample) != profile.Enrolled {
-			continue
-		}
-		// The successor knows one condition. Probation lets the others show, as alerts.
-		if len(g.state.Profile.Conditions) > 1 {
-			g.state.Probation = ProbationLength
-		}
-		g.state.Profile, g.state.Successor = g.state.Successor, nil
-		g.current, g.next, g.window = g.next, nil, newWindow(g.next.model)
-		g.current.drop()
-		g.rebuild()
-		return s | Upgraded
+	})
+	if !g.state.Successor.Ready() {
+		return s
 	}
-	g.next.admit(samples)
-	return s
+	// The successor knows one condition. Probation lets the others show, as alerts.
+	if len(g.state.Profile.Conditions) > 1 {
+		g.state.Probation = ProbationLength
+	}
+	g.state.Profile, g.state.Successor = g.state.Successor, nil
+	g.current, g.next, g.window = g.next, nil, newWindow(g.next.model)
+	g.rebuild()
+	return s | Upgraded
 }

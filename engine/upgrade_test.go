@@ -36,12 +36,15 @@ func TestAProfileOutlivesItsEncoder(t *testing.T) {
 	}
 	g.Unlocked()
 
-	s := play(g, owner.Type(1000))
+	var s engine.Signals
+	for typed := 0; typed < 5000 && g.State().Successor.Keystrokes() < 500; typed += 100 {
+		s |= play(g, owner.Type(100))
+	}
 	g = restart(t, g, config)
 	if ids := g.State().Encoders(); len(ids) != 2 || g.State().Successor.Keystrokes() == 0 {
 		t.Fatalf("half-way, after a restart: encoders %v", ids)
 	}
-	if s |= play(g, owner.Type(2000)); !s.Has(engine.Upgraded) || s.Has(trouble) {
+	if s |= play(g, owner.Type(4000)); !s.Has(engine.Upgraded) || s.Has(trouble) {
 		t.Fatalf("signals %b, want an upgrade and no trouble", s)
 	}
 	g = restart(t, g, engine.Config{})
@@ -61,7 +64,7 @@ func TestAnUnusableStateIsRefused(t *testing.T) {
 		},
 		"made by encoder": func(s *engine.State, _ *engine.Config) { s.Profile.Encoder = "another" },
 		"upgrade stillme": func(s *engine.State, _ *engine.Config) { s.Profile.Format++ },
-		"damaged":         func(s *engine.State, _ *engine.Config) { s.Profile.Conditions[0].Views[1][2] = nil },
+		"damaged":         func(s *engine.State, _ *engine.Config) { s.Profile.Conditions[0].Views[1][2].Mean = nil },
 	} {
 		state, config := format1(t)
 		damage(&state, &config)

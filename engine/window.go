@@ -1,22 +1,21 @@
 package engine
 
-import (
-	"github.com/stillme/stillme/engine/encoder"
-)
+import "github.com/stillme/stillme/engine/encoder"
 
-var WindowBlocks = 5
+// windowBlocks is the length of each view's window. A short one notices a
+// takeover soon. A side has under half the keys, so it needs a longer one.
+var windowBlocks = [encoder.Views]int{3, 8, 8}
 
 // A window slides over the newest blocks of keystrokes. It overlaps its
-// neighbours, so it is scored and never kept.
+// neighbours, so it is scored and never stored.
 type window struct {
-	blocks []*encoder.Pool
-	next   int
+	blocks []*encoder.Pool // the newest first
 	sum    *encoder.Pool
 }
 
 func newWindow(m *encoder.Model) *window {
 	w := &window{sum: m.NewPool()}
-	for range WindowBlocks {
+	for range windowBlocks[encoder.Left] {
 		w.blocks = append(w.blocks, m.NewPool())
 	}
 	return w
@@ -24,14 +23,19 @@ func newWindow(m *encoder.Model) *window {
 
 // slide takes in a block, and gives the window's sums once it is full.
 func (w *window) slide(block *encoder.Pool) *encoder.Pool {
-	w.blocks[w.next].Reset()
-	w.blocks[w.next].Add(block)
-	w.next = (w.next + 1) % len(w.blocks)
+	oldest := w.blocks[len(w.blocks)-1]
+	copy(w.blocks[1:], w.blocks)
+	w.blocks[0] = oldest
+	oldest.Reset()
+	oldest.Add(block)
+
 	w.sum.Reset()
-	for _, b := range w.blocks {
-		w.sum.Add(b)
+	for view, length := range windowBlocks {
+		for _, b := range w.blocks[:length] {
+			w.sum.AddView(b, encoder.View(view))
+		}
 	}
-	if w.sum.Count[encoder.Whole] < len(w.blocks)*encoder.Block {
+	if w.sum.Count[encoder.Whole] < windowBlocks[encoder.Whole]*encoder.Block {
 		return nil
 	}
 	return w.sum

@@ -1,9 +1,6 @@
 package profile
 
 import (
-	"bytes"
-	"encoding/base64"
-	"encoding/binary"
 	"slices"
 
 	"github.com/stillme/stillme/engine/encoder"
@@ -19,72 +16,66 @@ const (
 	memory = 100
 )
 
-// A Condition is one way that the owner types, such as on one keyboard.
+// A Condition is one way that the owner types, such as on one keyboard. No two
+// instances of a view share a keystroke.
 type Condition struct {
 	Views [encoder.Views][]Instance `json:"views"`
-	// Samples counts what each view has learned.
-	Samples [encoder.Views]int `json:"samples"`
 }
-
-// An Instance is the mean of every fifth sample, so no two share a keystroke.
-// Pooling them makes better neighbours, and leaves less trace of any one text.
-type Instance []float32
 
 // Learn pools a sample into the condition.
 func (c *Condition) Learn(s Sample) {
 	var room [256]float32
-	unit, n := s.Unit(room[:]), c.Samples[s.View]
-	c.Samples[s.View]++
-	if n < Instances {
-		c.Views[s.View] = append(c.Views[s.View], slices.Clone(unit))
+	c.absorb(s.View, Instance{s.Unit(room[:]), 1})
+}
+
+// absorb pools more into the view's emptiest instance.
+func (c *Condition) absorb(view encoder.View, more Instance) {
+	if more.Samples == 0 {
 		return
 	}
-	mean, share := c.Views[s.View][n%Instances], 1/float32(min(n/Instances+1, memory))
-	for i, v := range unit {
-		mean[i] += share * (v - mean[i])
+	if len(c.Views[view]) < Instances {
+		c.Views[view] = append(c.Views[view], Instance{})
 	}
+	instances, emptiest := c.Views[view], 0
+	for i := range instances {
+		if instances[i].Samples < instances[emptiest].Samples {
+			emptiest = i
+		}
+	}
+	instances[emptiest].add(more)
+}
+
+// Samples is how many samples a view has learned.
+func (c *Condition) Samples(view encoder.View) (n int) {
+	for _, instance := range c.Views[view] {
+		n += instance.Samples
+	}
+	return n
 }
 
 // Keystrokes is how many keystrokes the condition has learned.
-func (c *Condition) Keystrokes() int { return c.Samples[encoder.Whole] * SampleLength }
+func (c *Condition) Keystrokes() int { return c.Samples(encoder.Whole) * SampleLength }
 
-// Centre appends the mean of a view's instances to dst[:0]. Its length, at most
-// 1, tells how alike the samples were.
-func (c *Condition) Centre(dst []float32, view encoder.View) []float32 {
+// Centre is the mean of a view's instances, built in dst's memory.
+func (c *Condition) Centre(dst []float32, view encoder.View) Instance {
 	instances := c.Views[view]
 	if len(instances) == 0 {
-		return dst[:0]
+		return Instance{Mean: dst[:0]}
 	}
-	dst = append(dst[:0], instances[0]...)
+	dst = append(dst[:0], instances[0].Mean...)
 	for _, instance := range instances[1:] {
-		dense.Add(dst, instance)
+		dense.Add(dst, instance.Mean)
 	}
 	dense.Scale(dst, 1/float32(len(instances)))
-	return dst
+	return Instance{dst, c.Samples(view)}
 }
 
-func (c *Condition) clone() Condition {
-	clone := Condition{Samples: c.Samples}
+func (c *Condition) clone() (clone Condition) {
 	for v, instances := range c.Views {
-		for _, instance := range instances {
-			clone.Views[v] = append(clone.Views[v], slices.Clone(instance))
+		clone.Views[v] = slices.Clone(instances)
+		for i := range instances {
+			clone.Views[v][i].Mean = slices.Clone(instances[i].Mean)
 		}
 	}
 	return clone
-}
-
-// MarshalText writes little-endian float32 values in base64.
-func (i Instance) MarshalText() ([]byte, error) {
-	raw, err := binary.Append(nil, binary.LittleEndian, []float32(i))
-	return base64.StdEncoding.AppendEncode(nil, raw), err
-}
-
-// UnmarshalText reads what MarshalText wrote.
-func (i *Instance) UnmarshalText(text []byte) error {
-	raw, err := base64.StdEncoding.AppendDecode(nil, text)
-	if err != nil {
-		return err
-	}
-	*i = make(Instance, len(raw)/4)
-	return binary.Read(bytes.NewReader(raw), binary.LittleEndian, []float32(*i))
 }

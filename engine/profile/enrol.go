@@ -1,11 +1,9 @@
 package profile
 
 import (
-	"math"
 	"slices"
 
 	"github.com/stillme/stillme/engine/encoder"
-	"github.com/stillme/stillme/engine/internal/dense"
 )
 
 const (
@@ -14,14 +12,19 @@ const (
 	// enrolVariety is the number of different runs of three keys that it needs.
 	// Prose has about twice as many by then; one sentence over and over has few.
 	enrolVariety = 400
-	// maxEnrolling bounds the samples of an enrolment that stays monotonous.
-	maxEnrolling = 300
-
-	// minStretch samples are the least in which a second typist can be told apart.
-	minStretch = 4
-	// samePerson is the likeness under which two stretches are by two people.
-	samePerson = 0.5
+	// stretchSamples make a stretch. Single samples, if they were kept, would
+	// point to a password typed in one several times as often as chance.
+	stretchSamples = EnrolLength / SampleLength / Instances
+	// maxStretches bounds an enrolment that stays monotonous.
+	maxStretches = 10
 )
+
+// A Stretch pools 300 consecutive keystrokes of an enrolment, or fewer while it
+// is the newest.
+type Stretch struct {
+	Views [encoder.Views]Instance `json:"views"`
+	Novel int                     `json:"novel"`
+}
 
 // An Outcome is what one more sample did to an enrolment.
 type Outcome uint8
@@ -42,25 +45,25 @@ func (p *Profile) Enrol(s Sample) Outcome {
 	if p.Ready() {
 		return Ignored
 	}
-	if len(p.Enrolling) >= maxEnrolling {
-		p.dropDullest(s.View)
+	if p.pool(s); len(p.Enrolling) > maxStretches {
+		p.dropDullest()
 	}
-	s.Vector = slices.Clone(s.Vector)
-	p.Enrolling = append(p.Enrolling, s)
-	if p.Progress() < 1 {
+	switch {
+	case p.Progress() < 1:
 		return Learning
-	}
-	if p.dropSecondTypist() {
+	case p.dropSecondTypist():
 		return SecondTypist
 	}
 	p.finish()
 	return Enrolled
 }
 
-// EnrolAll enrols from all the samples at once, and takes them over. It gives
-// the number of keystrokes kept, and whether a second typist's were dropped.
+// EnrolAll enrols from all the samples at once. It gives the number of
+// keystrokes kept, and whether a second typist's were dropped.
 func (p *Profile) EnrolAll(samples []Sample) (kept int, mixed bool) {
-	p.Enrolling = samples
+	for _, s := range samples {
+		p.pool(s)
+	}
 	for p.Progress() == 1 && p.dropSecondTypist() {
 		mixed = true
 	}
@@ -70,10 +73,22 @@ func (p *Profile) EnrolAll(samples []Sample) (kept int, mixed bool) {
 	return p.Keystrokes(), mixed
 }
 
+func (p *Profile) pool(s Sample) {
+	n := len(p.Enrolling)
+	if n == 0 || s.View == encoder.Whole && p.Enrolling[n-1].Views[encoder.Whole].Samples == stretchSamples {
+		p.Enrolling = append(p.Enrolling, Stretch{})
+	}
+	newest := &p.Enrolling[len(p.Enrolling)-1]
+	newest.Views[s.View].add(Instance{s.Unit(nil), 1})
+	newest.Novel += int(s.Novel)
+}
+
 func (p *Profile) finish() {
 	var c Condition
-	for _, s := range p.Enrolling {
-		c.Learn(s)
+	for _, stretch := range p.Enrolling {
+		for view, instance := range stretch.Views {
+			c.absorb(encoder.View(view), instance)
+		}
 	}
 	p.Conditions, p.Enrolling = []Condition{c}, nil
 }
@@ -87,118 +102,20 @@ func (p *Profile) Progress() float64 {
 	return min(1, float64(keystrokes)/EnrolLength, float64(variety)/enrolVariety)
 }
 
-func tally(samples []Sample) (keystrokes, variety int) {
-	for _, s := range samples {
-		if s.View == encoder.Whole {
-			keystrokes += SampleLength
-			variety += int(s.Novel)
-		}
+func tally(stretches []Stretch) (keystrokes, variety int) {
+	for _, s := range stretches {
+		keystrokes += s.Views[encoder.Whole].Samples * SampleLength
+		variety += s.Novel
 	}
 	return keystrokes, variety
 }
 
-// dropDullest makes room by dropping a view's least novel sample.
-func (p *Profile) dropDullest(view encoder.View) {
+func (p *Profile) dropDullest() {
 	dullest := 0
-	for i, s := range p.Enrolling {
-		if d := p.Enrolling[dullest]; s.View == view && (d.View != view || s.Novel < d.Novel) {
+	for i, s := range p.Enrolling[:len(p.Enrolling)-1] {
+		if s.Novel < p.Enrolling[dullest].Novel {
 			dullest = i
 		}
 	}
 	p.Enrolling = slices.Delete(p.Enrolling, dullest, dullest+1)
 }
-
-// dropSecondTypist splits the enrolment in two as unevenly alike as it can. If
-// the parts are by two people, it drops the smaller, or the later of equals.
-func (p *Profile) dropSecondTypist() bool {
-	var units [][]float32
-	for _, s := range p.Enrolling {
-		if s.View == encoder.Whole {
-			units = append(units, s.Unit(nil))
-		}
-	}
-	other, likeness := split(units)
-	if likeness >= samePerson {
-		return false
-	}
-	// A side's sample spans about three whole ones, up to the one after it.
-	var kept []Sample
-	whole := 0
-	for _, s := range p.Enrolling {
-		span := other[max(0, whole-3):min(whole+1, len(other))]
-		if s.View == encoder.Whole {
-			span = other[whole : whole+1]
-			whole++
-		}
-		if !slices.Contains(span, true) {
-			kept = append(kept, s)
-		}
-	}
-	p.Enrolling = kept
-	return true
-}
-
-// split marks the smaller of two groups of samples, and gives the groups'
-// likeness. It runs 2-means from up to 64 stretches of minStretch samples.
-func split(units [][]float32) (other []bool, likeness float32) {
-	likeness = 1
-	for first := 0; first+minStretch <= len(units); first += 1 + len(units)/64 {
-		in := make([]bool, len(units))
-		for i := range minStretch {
-			in[first+i] = true
-		}
-		a, b := groups(units, in)
-		for range 3 {
-			for i, u := range units {
-				in[i] = a.cosine(u, in[i]) > b.cosine(u, !in[i])
-			}
-			a, b = groups(units, in)
-		}
-		if min(a.n, b.n) < minStretch {
-			continue
-		}
-		// Dividing by each group's own spread leaves the cosine of the true centres.
-		if l := dense.Dot(a.sum, b.sum) / (a.n * b.n) / (a.centreLength() * b.centreLength()); l < likeness {
-			larger := a.n > b.n || a.n == b.n && in[0]
-			for i := range in {
-				in[i] = in[i] != larger
-			}
-			other, likeness = in, l
-		}
-	}
-	return other, likeness
-}
-
-type group struct {
-	sum []float32
-	n   float32
-}
-
-func groups(units [][]float32, in []bool) (a, b group) {
-	a.sum, b.sum = make([]float32, len(units[0])), make([]float32, len(units[0]))
-	for i, u := range units {
-		g := &b
-		if in[i] {
-			g = &a
-		}
-		dense.Add(g.sum, u)
-		g.n++
-	}
-	return a, b
-}
-
-// cosine compares a unit vector with the group's other members.
-func (g group) cosine(unit []float32, member bool) float32 {
-	dot, square := dense.Dot(g.sum, unit), dense.Dot(g.sum, g.sum)
-	if member {
-		dot, square = dot-1, square-2*dot+1
-	}
-	return dot / root(square)
-}
-
-// centreLength is the root of the mean product of two different members.
-func (g group) centreLength() float32 {
-	return root((dense.Dot(g.sum, g.sum) - g.n) / (g.n * (g.n - 1)))
-}
-
-func root(x float32) float32 { return float32(math.Sqrt(max(float64(x), 1e-6))) }

@@ -24,8 +24,8 @@ type Profile struct {
 	Encoder string `json:"encoder"`
 	// Conditions are empty until enrolment ends. The first is the enrolment's.
 	Conditions []Condition `json:"conditions,omitempty"`
-	// Enrolling holds the samples of an unfinished enrolment, in order.
-	Enrolling []Sample `json:"enrolling,omitempty"`
+	// Enrolling holds an unfinished enrolment, in order.
+	Enrolling []Stretch `json:"enrolling,omitempty"`
 }
 
 // New starts an enrolment.
@@ -51,27 +51,13 @@ func (p *Profile) AddCondition(c Condition) {
 	p.Conditions = append(p.Conditions, c)
 }
 
-// Nearest is the index of the condition that a sample is most like.
-func (p *Profile) Nearest(s Sample) (nearest int) {
-	var unitRoom, centreRoom [256]float32
-	unit, best := s.Unit(unitRoom[:]), float32(-2)
-	for i := range p.Conditions {
-		centre := p.Conditions[i].Centre(centreRoom[:], s.View)
-		dense.Normalise(centre)
-		if likeness := dense.Dot(centre, unit); likeness > best {
-			nearest, best = i, likeness
-		}
-	}
-	return nearest
-}
-
 // Likeness is the cosine between two enrolments, or 0 if either is unfinished.
 func Likeness(a, b *Profile) float64 {
 	if !a.Ready() || !b.Ready() || a.Encoder != b.Encoder {
 		return 0
 	}
 	var roomA, roomB [256]float32
-	x, y := a.Conditions[0].Centre(roomA[:], encoder.Whole), b.Conditions[0].Centre(roomB[:], encoder.Whole)
+	x, y := a.Conditions[0].Centre(roomA[:], encoder.Whole).Mean, b.Conditions[0].Centre(roomB[:], encoder.Whole).Mean
 	return float64(dense.Dot(x, y) / (dense.Length(x) * dense.Length(y)))
 }
 
@@ -81,6 +67,11 @@ func (p *Profile) Clone() *Profile {
 		return nil
 	}
 	clone := &Profile{Format: p.Format, Encoder: p.Encoder, Enrolling: slices.Clone(p.Enrolling)}
+	for i, stretch := range p.Enrolling {
+		for v, instance := range stretch.Views {
+			clone.Enrolling[i].Views[v].Mean = slices.Clone(instance.Mean)
+		}
+	}
 	for i := range p.Conditions {
 		clone.Conditions = append(clone.Conditions, p.Conditions[i].clone())
 	}
@@ -94,21 +85,23 @@ func (p *Profile) Check(m *encoder.Model) error {
 		return fmt.Errorf("the profile has format %d, and this release reads %d; upgrade stillme", p.Format, Format)
 	case p.Encoder != m.ID():
 		return fmt.Errorf("the profile was made by encoder %s, not %s", p.Encoder, m.ID())
-	case len(p.Conditions) > MaxConditions || len(p.Enrolling) > 2*maxEnrolling:
+	case len(p.Conditions) > MaxConditions || len(p.Enrolling) > maxStretches:
 		return errors.New("the profile is damaged: it is too large")
 	}
+	unsound := func(i Instance) bool { return !i.sound(m.Size()) }
+	damaged := false
 	for _, s := range p.Enrolling {
-		if err := s.Check(m); err != nil {
-			return fmt.Errorf("the profile is damaged: %w", err)
+		for _, instance := range s.Views {
+			damaged = damaged || unsound(instance) && (instance.Samples != 0 || instance.Mean != nil)
 		}
 	}
-	malformed := func(i Instance) bool { return len(i) != m.Size() || !(dense.Length(i) < 1.01) }
 	for _, c := range p.Conditions {
-		for v, instances := range c.Views {
-			if c.Keystrokes() <= 0 || len(instances) != min(c.Samples[v], Instances) || slices.ContainsFunc(instances, malformed) {
-				return errors.New("the profile is damaged: a condition's vectors are malformed")
-			}
+		for _, instances := range c.Views {
+			damaged = damaged || c.Keystrokes() <= 0 || len(instances) > Instances || slices.ContainsFunc(instances, unsound)
 		}
+	}
+	if damaged {
+		return errors.New("the profile is damaged: its vectors are malformed")
 	}
 	return nil
 }

@@ -57,9 +57,8 @@ func (s Sample) Unit(dst []float32) []float32 {
 }
 
 // Check reports why a sample from elsewhere cannot be used with the model.
-func (s Sample) Check(m *encoder.Model) error { return s.check(m.Size()) }
-
-func (s Sample) check(size int) error {
+func (s Sample) Check(m *encoder.Model) error {
+	size := m.Size()
 	switch {
 	case s.View >= encoder.Views || s.OneHand >= encoder.Views:
 		return errors.New("the sample names a side of the keyboard that does not exist")

@@ -46,9 +46,9 @@ var (
 	// Reference is the score that counts neither for the typist nor against.
 	Reference = 4.5
 	// MaxLoss and MaxGain bound one window's evidence, in points of score.
-	MaxLoss, MaxGain = 6.0, 6.0
+	MaxLoss, MaxGain = 5.0, 9.0
 	// LockAt is the suspicion that locks, at Normal.
-	LockAt = 5.0
+	LockAt = 4.5
 	// AlertShare is the share of it that alerts.
 	AlertShare = 0.6
 )

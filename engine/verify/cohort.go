@@ -13,21 +13,19 @@ var cohorts sync.Map // by cohortKey, of func() *roster
 type cohortKey struct {
 	encoder string
 	view    encoder.View
-	size    int
 }
 
 // cohort is the built-in rivals: synthetic typists, the same on every machine.
-func cohort(m *encoder.Model, view encoder.View, size int) *roster {
-	build, _ := cohorts.LoadOrStore(cohortKey{m.ID(), view, size}, sync.OnceValue(func() *roster {
+func cohort(m *encoder.Model, view encoder.View) *roster {
+	build, _ := cohorts.LoadOrStore(cohortKey{m.ID(), view}, sync.OnceValue(func() *roster {
 		const windows = profile.EnrolLength / profile.SampleLength / profile.Instances
 		random := rand.New(rand.NewPCG(1, uint64(view)))
-		people := make([]*profile.Profile, size)
+		people := make([]*profile.Profile, CohortSize)
 		for i := range people {
 			var c profile.Condition
 			for _, v := range m.DrawTypist(random, view, profile.Instances, windows) {
-				c.Views[view] = append(c.Views[view], v)
+				c.Views[view] = append(c.Views[view], profile.Instance{Mean: v, Samples: windows})
 			}
-			c.Samples[view] = windows * profile.Instances
 			people[i] = &profile.Profile{Conditions: []profile.Condition{c}}
 		}
 		r := newRoster(m.Size(), view, people)

@@ -4,6 +4,7 @@ package verify
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/stillme/stillme/engine/ecknn"
 	"github.com/stillme/stillme/engine/encoder"
@@ -14,10 +15,12 @@ import (
 // is safe for concurrent use, except for Refresh. A profile that is not ready
 // is nobody's rival, and scores 0.
 type Gallery struct {
-	profiles []*profile.Profile
-	closed   bool
-	views    [encoder.Views]func() *view
-	queries  sync.Pool
+	model            *encoder.Model
+	profiles, rivals []*profile.Profile
+	closed           bool
+	views            [encoder.Views]atomic.Pointer[view]
+	building         sync.Mutex
+	queries          sync.Pool
 }
 
 // A view is one view of the gallery.
@@ -36,7 +39,9 @@ type model struct {
 // OpenSet sets each person against the rivals, or the built-in cohort if there
 // are none, as on a laptop that has never met its intruder.
 func OpenSet(m *encoder.Model, people, rivals []*profile.Profile) *Gallery {
-	return newGallery(m, people, rivals, CohortSize)
+	g := &Gallery{model: m, profiles: people, rivals: rivals}
+	g.queries.New = func() any { return new(query) }
+	return g
 }
 
 // ClosedSet sets each person against the built-in cohort and the other people,
@@ -47,34 +52,35 @@ func ClosedSet(m *encoder.Model, people []*profile.Profile) *Gallery {
 	return g
 }
 
-func newGallery(m *encoder.Model, people, rivals []*profile.Profile, cohortSize int) *Gallery {
-	g := &Gallery{profiles: people}
-	g.queries.New = func() any { return new(query) }
-	for v := range encoder.View(encoder.Views) {
-		g.views[v] = sync.OnceValue(func() *view {
-			w := &view{people: newRoster(m.Size(), v, people), models: make([]model, len(people))}
-			if len(rivals) > 0 {
-				w.rivals = newRoster(m.Size(), v, rivals)
-			} else {
-				w.rivals = cohort(m, v, cohortSize)
-			}
-			return w
-		})
+// view builds a view when it is first needed. Most owners never need the sides.
+func (g *Gallery) view(v encoder.View) *view {
+	if w := g.views[v].Load(); w != nil {
+		return w
 	}
-	return g
+	g.building.Lock()
+	defer g.building.Unlock()
+	if g.views[v].Load() == nil {
+		w := &view{people: newRoster(g.model.Size(), v, g.profiles), models: make([]model, len(g.profiles))}
+		if len(g.rivals) > 0 {
+			w.rivals = newRoster(g.model.Size(), v, g.rivals)
+		} else {
+			w.rivals = cohort(g.model, v)
+		}
+		g.views[v].Store(w)
+	}
+	return g.views[v].Load()
 }
 
-// Refresh retrains one view of an open set's person, in place, after their
-// profile has learned. It reports false if the profile has changed shape, and
-// needs a new Gallery.
-func (g *Gallery) Refresh(person int, v encoder.View) bool {
-	w := g.views[v]()
-	if instances(g.profiles[person], v) != w.people.count(person) {
-		return false
+// Refresh follows a small move of one view of an open set's person, who must have
+// as many instances as before. Retraining their pairs costs as much as several
+// windows and changes them little, so the caller chooses. It does not allocate.
+func (g *Gallery) Refresh(person int, v encoder.View, retrain bool) {
+	if w := g.views[v].Load(); w != nil {
+		w.people.load(person)
+		if retrain {
+			w.models[person].trained = sync.Once{}
+		}
 	}
-	w.people.load(person)
-	w.models[person].trained = sync.Once{}
-	return true
 }
 
 // query is the scratch memory of one caller.

@@ -23,7 +23,7 @@ func (g *Gallery) Identify(samples []profile.Sample, shortlist int) (person int,
 	samples = slices.DeleteFunc(slices.Clone(samples), func(s profile.Sample) bool { return s.View != encoder.Whole })
 	q := g.queries.Get().(*query)
 	defer g.queries.Put(q)
-	w := g.views[encoder.Whole]()
+	w := g.view(encoder.Whole)
 	near := make([]table, len(samples))
 	distance := make([]float32, len(g.profiles))
 	var names []int

@@ -29,6 +29,7 @@ func newRoster(size int, view encoder.View, people []*profile.Profile) *roster {
 	for i, p := range people {
 		r.start = append(r.start, r.start[i]+instances(p, view))
 	}
+	r.units = make([]float32, size)
 	total := r.start[len(people)]
 	r.matrix, r.scales = dense.New(size, total), make([]float32, total)
 	for i := range people {
@@ -55,8 +56,8 @@ func (r *roster) directions(dst []float32, person int) []float32 {
 	dst = dst[:0]
 	for c := range r.profiles[person].Conditions {
 		for _, instance := range r.profiles[person].Conditions[c].Views[r.view] {
-			dst = append(dst, instance...)
-			dense.Normalise(dst[len(dst)-len(instance):])
+			dst = append(dst, instance.Mean...)
+			dense.Normalise(dst[len(dst)-len(instance.Mean):])
 		}
 	}
 	return dst
@@ -71,10 +72,9 @@ func (r *roster) load(person int) {
 	scales := r.scales[r.start[person]:r.start[person]]
 	for c := range r.profiles[person].Conditions {
 		condition := &r.profiles[person].Conditions[c]
-		r.units = condition.Centre(r.units, r.view)
-		reach := reach(dense.Length(r.units), condition.Samples[r.view])
+		reach := reach(condition.Centre(r.units, r.view))
 		for _, instance := range condition.Views[r.view] {
-			scales = append(scales, reach*dense.Length(instance))
+			scales = append(scales, reach*dense.Length(instance.Mean))
 		}
 	}
 	r.units = r.directions(r.units, person)

@@ -18,7 +18,7 @@ const (
 	Right
 )
 
-var SideShare = 0.8
+var SideShare = 0.6
 
 // weights gives each view's share in a reading's score.
 func (f Focus) weights(r *encoder.Reading) (w [encoder.Views]float64) {
@@ -63,7 +63,7 @@ func (g *Gallery) ScoreSample(person int, s profile.Sample) float64 {
 }
 
 func (g *Gallery) search(v encoder.View, vector []float32, q *query) *view {
-	w := g.views[v]()
+	w := g.view(v)
 	w.people.search(&q.people, vector)
 	w.rivals.search(&q.rivals, vector)
 	return w

@@ -1,9 +1,8 @@
 package verify
 
 import (
-	"math"
-
 	"github.com/stillme/stillme/engine/ecknn"
+	"github.com/stillme/stillme/engine/profile"
 )
 
 // CohortSize is the number of built-in rivals.
@@ -17,12 +16,12 @@ var (
 	bandwidth float32 = 0.05
 	// tolerance is the paper's t: the number of pairwise decisions that may fail.
 	tolerance = 2
-	Steady    = 1.5
 )
 
-// reach scales a condition's instances, given the length of their centre. A
-// steady typist's windows lie close to their centre, and this holds them to it.
-func reach(length float32, samples int) float32 {
-	const typical = 0.7
-	return float32(math.Pow(typical/max(float64(length), 0.4), Steady) / typical)
-}
+// ownProduct is where reach puts an owner's windows, on average.
+const ownProduct = 0.7
+
+// reach scales a condition's instances so that everybody's own windows come at
+// the same distance. Without it an erratic typist is locked out, while a steady
+// one lets look-alikes in.
+func reach(centre profile.Instance) float32 { return ownProduct / centre.Agreement() }

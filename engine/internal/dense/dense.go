@@ -44,7 +44,7 @@ func (m *Matrix) Apply(dst, x []float32, xStride, rows int) { m.apply(fastest, d
 type tiler func(dst []float32, dstStride int, x []float32, xStride int, weights []float32, rows int)
 
 func (m *Matrix) apply(tile tiler, dst, x []float32, xStride, rows int) {
-	if rows == 0 {
+	if rows == 0 || m.Out == 0 {
 		return
 	}
 	stride, size := m.Stride(), (m.In+1)*panel
