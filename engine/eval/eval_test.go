@@ -172,7 +172,7 @@ func TestMethodsSurviveDegenerateTyping(t *testing.T) {
 			if !p.ClosedSet {
 				s.Rivals = []method.Enrolment{s.Users[0].Enrolment, s.Users[1].Enrolment}
 			}
-			for _, r := range must(s.Run(everyMethod()[1:], nil)) {
+			for _, r := range must(s.Run(everyMethod(), nil)) {
 				if i := slices.IndexFunc(slices.Concat(r.Scores...), func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
 					t.Errorf("%+v: %s gave an infinite score", p, r.Method)
 				}
