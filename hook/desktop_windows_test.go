@@ -76,7 +76,9 @@ func TestCaptureComesBackAfterWindowsRemovesTheHook(t *testing.T) {
 	}
 	time.Sleep(2 * deafAfter)
 	sendRightControl(true) // lost, but raw input sees it
-	receive(t, health)
+	if fault := receive(t, health); fault != nil {
+		t.Fatal(fault)
+	}
 	sendRightControl(false)
 	sendRightControl(true)
 	sendRightControl(false)

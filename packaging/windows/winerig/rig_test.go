@@ -95,6 +95,7 @@ func (m machine) service(owner *synth.Typist) {
 	m.start(`C:\Program Files\stillme\stillme-tray.exe`)
 	m.await(`"state":"protecting"`, m.status)
 	m.takeover(owner, m.events)
+	m.await(`{\"event\":\"alert\"`, m.eventLog)
 }
 
 func (m machine) plainRun(owner *synth.Typist) {

@@ -21,6 +21,8 @@ type machine struct {
 	*testing.T
 	x      *xtest.Server
 	prefix string
+	// eventLog is Wine's trace of what is reported, as it keeps no log.
+	eventLog func() string
 }
 
 func boot(t *testing.T) machine {
@@ -40,7 +42,10 @@ func boot(t *testing.T) machine {
 	m.host(testrig.Program(t, "x86_64-w64-mingw32-gcc"), "-shared", "-o", m.drive("windows/system32/bcryptprimitives.dll"),
 		"packaging/windows/winerig/testdata/prng.c", "-ladvapi32")
 	// Wine gets keys only through a window of its own, which the pointer must be over.
-	m.start("notepad")
+	// Services inherit the settings and output of this first program.
+	t.Setenv("WINEDEBUG", "-all,+eventlog")
+	m.eventLog = m.start("notepad")
+	t.Setenv("WINEDEBUG", "-all")
 	return m
 }
 
