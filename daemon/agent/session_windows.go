@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc/mgr"
+
+	"github.com/stillme/stillme/daemon/lock"
 )
 
 // A Session is a Windows session, by its ID.
@@ -122,7 +124,7 @@ func runAgent(ctx context.Context, token windows.Token, out io.Writer, job ...st
 // spawn starts a process on the interactive desktop of the token's session,
 // which os/exec has no way to name. It inherits the standard files and no others.
 func spawn(token windows.Token, command []string, flags uint32, standard []*os.File) (process windows.Handle, err error) {
-	line, err := windows.UTF16PtrFromString(windows.ComposeCommandLine(command))
+	line, err := windows.UTF16PtrFromString(lock.CommandLine(command))
 	if err != nil {
 		return 0, err
 	}

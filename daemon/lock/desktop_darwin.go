@@ -3,6 +3,7 @@ package lock
 import (
 	"context"
 	"os"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 // Desktop is the screen of this process's user.
 func Desktop() Screen { return MacSession{UID: os.Getuid(), Start: startDetached, Request: Request} }
+
+func startDetached(command []string) error { return Start(exec.Command(command[0], command[1:]...)) }
 
 // A MacSession is the Screen of any user who is logged in graphically.
 type MacSession struct {

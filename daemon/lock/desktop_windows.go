@@ -3,6 +3,10 @@ package lock
 import (
 	"context"
 	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -31,6 +35,21 @@ const (
 // Desktop is the screen of this process's session.
 func Desktop() Screen {
 	return WindowsSession{ID: currentSession, Start: startDetached, Request: Request, Changes: ownSessionChanges}
+}
+
+func startDetached(command []string) error {
+	cmd := exec.Command(command[0])
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: CommandLine(command)}
+	return Start(cmd)
+}
+
+// CommandLine quotes a command for CreateProcess. A line for cmd.exe is passed
+// as it was written, because cmd.exe does not read quotes as other programs do.
+func CommandLine(command []string) string {
+	if len(command) == 3 && strings.EqualFold(filepath.Base(command[0]), "cmd.exe") && strings.EqualFold(command[1], "/C") {
+		return windows.EscapeArg(command[0]) + ` /S /C "` + command[2] + `"`
+	}
+	return windows.ComposeCommandLine(command)
 }
 
 // A WindowsSession is the Screen of any session. Its state comes from the

@@ -15,11 +15,6 @@ func commandWay(command []string, start func([]string) error) []Way {
 	return []Way{{Name: "lock_command", Request: func(context.Context) error { return start(command) }}}
 }
 
-// startDetached starts a program that may run until the screen is unlocked.
-func startDetached(command []string) error {
-	return Start(exec.Command(command[0], command[1:]...))
-}
-
 // Start starts cmd and leaves it to finish in its own time.
 func Start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {

@@ -27,7 +27,7 @@ const (
 	home    = "Program Files/stillme/"
 	stillme = `C:\Program Files\stillme\stillme.exe`
 	// Wine has no lock screen. A lock_command leaves a mark, and cannot be confirmed.
-	policy = `lock_command = ['cmd.exe', '/c', 'mkdir', 'C:\asked-to-lock']`
+	policy = `lock_command = 'mkdir "C:\asked to lock"'`
 )
 
 func msi(version string) string { return `C:\stillme-` + version + "-windows-amd64.msi" }
@@ -112,11 +112,11 @@ func (m machine) plainRun(owner *synth.Typist) {
 // takeover types as the owner, and then as a stranger until a lock is asked for.
 func (m machine) takeover(owner *synth.Typist, events func() string) {
 	m.play(owner.Type(150))
-	if got := events(); strings.Contains(got, `"alert"`) || m.exists("asked-to-lock") {
+	if got := events(); strings.Contains(got, `"alert"`) || m.exists("asked to lock") {
 		m.Fatalf("the owner was troubled:\n%s", got)
 	}
 	stranger, typed := synth.Stranger(), 0
-	for ; !m.exists("asked-to-lock"); typed += 20 {
+	for ; !m.exists("asked to lock"); typed += 20 {
 		if typed >= 400 {
 			m.Fatalf("the stranger was not stopped:\n%s", events())
 		}
@@ -128,7 +128,7 @@ func (m machine) takeover(owner *synth.Typist, events func() string) {
 	m.await(`"event":"lock_failed"`, events)
 	m.await("LockWorkStation", events)
 	m.Log(events())
-	if err := os.Remove(m.drive("asked-to-lock")); err != nil {
+	if err := os.Remove(m.drive("asked to lock")); err != nil {
 		m.Fatal(err)
 	}
 }
