@@ -21,8 +21,9 @@ def population(net: Encoder, corpus: Corpus) -> dict[str, Tensor]:
     """
     windows = 12
     writers = torch.arange(len(corpus.start)).repeat_interleave(windows)
-    batches = [augment.another_clock(corpus.windows(w, 50)) for w in writers.split(240)]
-    vectors = torch.cat([net(batch)[0] for batch in batches]).unflatten(0, (-1, windows))
+    batches = [augment.another_clock(corpus.windows(w, 50)) for w in torch.split(writers, 240)]
+    vectors = torch.cat([net(batch)[0] for batch in batches])
+    vectors = torch.unflatten(vectors, 0, (-1, windows))
     fitted = {}
     for view in range(VIEWS):
         centres = vectors[:, :, view].mean(1)

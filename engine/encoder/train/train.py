@@ -1,7 +1,7 @@
 """Trains the encoder on KLiCKe and writes its weight file.
 
-    micromamba create -n stillme -f environment.yml
-    micromamba run -n stillme python train.py KLICKE_FOLDER ..
+micromamba create -n stillme -f environment.yml
+micromamba run -n stillme python train.py KLICKE_FOLDER ..
 """
 
 import argparse
@@ -48,7 +48,7 @@ def optimisers(net: Encoder, centres: nn.Parameter) -> list[torch.optim.Optimize
     for name, p in net.named_parameters():
         hidden = p.ndim == 2 and not name.startswith(("key", "pair", "hands"))
         (matrices if hidden else rest).append(p)
-    groups = [{"params": rest}, {"params": [centres], "lr": 1e-2}]
+    groups: list[dict[str, object]] = [{"params": rest}, {"params": [centres], "lr": 1e-2}]
     return [
         torch.optim.AdamW(groups, 5e-3, weight_decay=0.02, fused=True),
         torch.optim.Muon(matrices, 1e-2, weight_decay=0.05),
