@@ -73,3 +73,24 @@ func TestAnUnusableStateIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// FuzzState feeds the guard any stored state. It must refuse it, or run.
+func FuzzState(f *testing.F) {
+	learning := start(f, engine.State{}, engine.Config{})
+	play(learning, synth.Owner().Type(1460))
+	for _, g := range []*engine.Guard{learning, enrolled(f, synth.Owner())} {
+		stored, _ := json.Marshal(g.State())
+		f.Add(stored)
+	}
+	typed := synth.Owner().Type(150)
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		var s engine.State
+		if json.Unmarshal(stored, &s) != nil {
+			return
+		}
+		if g, err := engine.NewGuard(s, engine.Config{}); err == nil {
+			play(g, typed)
+			restart(t, g, engine.Config{})
+		}
+	})
+}
