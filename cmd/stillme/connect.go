@@ -21,7 +21,11 @@ import (
 )
 
 // extensions are added to every daemon. A command's file adds its own from init.
-var extensions = []daemon.Extension{func(*daemon.Daemon) func(context.Context) { return footprint.AfterStartUp }}
+var extensions = []daemon.Extension{keepSmall}
+
+func keepSmall(d *daemon.Daemon) func(context.Context) {
+	return func(ctx context.Context) { footprint.Keep(d.Subscribe(ctx)) }
+}
 
 // daemonConfig fills in the store, the policy files and the extensions, for the service or for a
 // private daemon.

@@ -167,9 +167,10 @@ func TestRealTypistsOnARealDesktop(t *testing.T) {
 	megabytes := func(field string) float64 {
 		return float64(procNumber(t, fmt.Sprintf("/proc/%d/status", run.Process.Pid), field)) * 1024 / 1e6
 	}
+	time.Sleep(3 * time.Second)
 	t.Logf("resident: %.1f MB, of which %.1f MB is not the program's file; at most %.1f MB", megabytes("VmRSS"), megabytes("RssAnon"), megabytes("VmHWM"))
-	if megabytes("VmRSS") > 30 {
-		t.Error("the daemon and its tray take over 30 MB")
+	if megabytes("VmHWM") > 30 {
+		t.Error("the daemon and its tray took over 30 MB")
 	}
 	d.clickMenu(bus, item, "Quit")
 	<-run.exited
