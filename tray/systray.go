@@ -7,12 +7,16 @@ import (
 	"io"
 	"log"
 	"log/slog"
-	"reflect"
 	"runtime"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"fyne.io/systray"
 )
+
+// methodQuit stands for the one item that is no call to the daemon.
+const methodQuit = "quit"
 
 // withIcon runs follow with a function that shows a view, and calls do for each click.
 func withIcon(ctx context.Context, do func(call), quit func(), follow func(show func(view))) {
@@ -59,6 +63,7 @@ type icon struct {
 	do    func(call)
 	quit  func()
 	shown view
+	menu  []*entry
 }
 
 func (i *icon) show(v view) {
@@ -70,41 +75,73 @@ func (i *icon) show(v view) {
 	if v.tooltip != old.tooltip {
 		systray.SetTooltip(v.tooltip)
 	}
-	if reflect.DeepEqual(v.menu, old.menu) {
-		return
-	}
-	systray.ResetMenu()
-	i.add(v.menu, systray.AddMenuItem, systray.AddSeparator)
+	items := v.menu
 	if i.quit != nil {
-		onClick(systray.AddMenuItem("Quit, and stop protecting", ""), i.quit)
+		items = append(slices.Clip(items), item{title: "Quit, and stop protecting", call: call{method: methodQuit}})
 	}
+	if !fits(i.menu, items) {
+		systray.ResetMenu()
+		i.menu = nil
+	}
+	i.menu = i.fill(i.menu, items, systray.AddMenuItem, systray.AddSeparator)
 }
 
-func (i *icon) add(items []item, add func(title, tooltip string) *systray.MenuItem, separate func()) {
-	for _, it := range items {
-		if it.title == "" {
-			separate()
-			continue
-		}
-		entry := add(literal(it.title), "")
-		switch {
-		case it.children != nil:
-			i.add(it.children, entry.AddSubMenuItem, entry.AddSeparator)
-		case it.call.method != "":
-			onClick(entry, func() { i.do(it.call) })
-		default:
-			entry.Disable()
-		}
-	}
+// An entry is an item that is on show.
+type entry struct {
+	native   *systray.MenuItem
+	item     atomic.Pointer[item]
+	children []*entry
 }
 
-// onClick calls f for each click until the entry is removed, which closes its channel.
-func onClick(entry *systray.MenuItem, f func()) {
-	go func() {
-		for range entry.ClickedCh {
-			f()
+// fits reports whether the entries can become the items by new titles and additions at the end.
+// Rebuilding a menu that is open would lose the user's click.
+func fits(entries []*entry, items []item) bool {
+	kind := func(it *item) [3]bool { return [3]bool{it.title == "", it.call.method == "", it.children == nil} }
+	return len(entries) <= len(items) && slices.EqualFunc(entries, items[:len(entries)], func(e *entry, it item) bool {
+		return kind(e.item.Load()) == kind(&it) && fits(e.children, it.children)
+	})
+}
+
+func (i *icon) fill(entries []*entry, items []item, add func(title, tooltip string) *systray.MenuItem, separate func()) []*entry {
+	for n, it := range items {
+		if n == len(entries) {
+			entries = append(entries, i.newEntry(it, add, separate))
 		}
-	}()
+		e := entries[n]
+		if e.item.Swap(&it).title != it.title {
+			e.native.SetTitle(literal(it.title))
+		}
+		if it.children != nil {
+			e.children = i.fill(e.children, it.children, e.native.AddSubMenuItem, e.native.AddSeparator)
+		}
+	}
+	return entries
+}
+
+func (i *icon) newEntry(it item, add func(title, tooltip string) *systray.MenuItem, separate func()) *entry {
+	e := new(entry)
+	if e.item.Store(&it); it.title == "" {
+		separate()
+		return e
+	}
+	e.native = add(literal(it.title), "")
+	if it.call.method != "" {
+		go i.serveClicks(e)
+	} else if it.children == nil {
+		e.native.Disable()
+	}
+	return e
+}
+
+// serveClicks returns when the entry is removed, which closes its channel.
+func (i *icon) serveClicks(e *entry) {
+	for range e.native.ClickedCh {
+		if c := e.item.Load().call; c.method == methodQuit {
+			i.quit()
+		} else {
+			i.do(c)
+		}
+	}
 }
 
 // literal doubles the character that would otherwise mark a keyboard shortcut.
