@@ -88,6 +88,7 @@ func (g *globals) protect(cmd *cobra.Command, agree bool, params api.EnrollParam
 	if _, err := doctor.TryCapture(cmd.Context(), desktop.Source); err != nil {
 		return err
 	}
+	footprint.Shrink() // between the stages of start-up, so that their pages do not add up
 	status, err := enroll(cmd, d.Client(), agree, params)
 	if err != nil {
 		return err

@@ -123,6 +123,7 @@ func TestRealTypistsOnARealDesktop(t *testing.T) {
 	if got := run.events(); !slices.Equal(got, []string{api.EventStarted}) || notified() || !trayShows("Protecting") {
 		t.Fatalf("the owner was troubled: events %q, notified %v", got, notified())
 	}
+	checkMemory(t, run, "while typing")
 
 	warned := make(chan bool, 1)
 	go func() {
@@ -164,14 +165,8 @@ func TestRealTypistsOnARealDesktop(t *testing.T) {
 	d.awaitState(api.Paused)
 	d.clickMenu(bus, item, "Resume")
 	d.awaitState(api.Protecting)
-	megabytes := func(field string) float64 {
-		return float64(procNumber(t, fmt.Sprintf("/proc/%d/status", run.Process.Pid), field)) * 1024 / 1e6
-	}
 	time.Sleep(3 * time.Second)
-	t.Logf("resident: %.1f MB, of which %.1f MB is not the program's file; at most %.1f MB", megabytes("VmRSS"), megabytes("RssAnon"), megabytes("VmHWM"))
-	if megabytes("VmHWM") > 30 {
-		t.Error("the daemon and its tray took over 30 MB")
-	}
+	checkMemory(t, run, "at rest")
 	d.clickMenu(bus, item, "Quit")
 	<-run.exited
 	if !run.ProcessState.Success() {
@@ -189,6 +184,16 @@ func procNumber(t *testing.T, path, field string) int {
 		t.Fatal(err)
 	}
 	return n
+}
+
+func checkMemory(t *testing.T, p *process, when string) {
+	megabytes := func(field string) float64 {
+		return float64(procNumber(t, fmt.Sprintf("/proc/%d/status", p.Process.Pid), field)) * 1024 / 1e6
+	}
+	t.Logf("resident %s: %.1f MB, %.1f MB without the program's file; peak so far %.1f MB", when, megabytes("VmRSS"), megabytes("RssAnon"), megabytes("VmHWM"))
+	if megabytes("VmRSS") > 30 {
+		t.Errorf("the daemon and its tray take over 30 MB %s", when)
+	}
 }
 
 func TestIdleDaemonDoesNotPoll(t *testing.T) {
