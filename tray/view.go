@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/stillme/stillme/daemon/api"
 )
@@ -105,11 +106,8 @@ func lines(text string) (items []item) {
 
 // sentence gives a phrase its capital and full stop.
 func sentence(phrase string) string {
-	for _, first := range phrase {
-		if !strings.HasPrefix(phrase, "stillme") {
-			phrase = string(unicode.ToUpper(first)) + phrase[len(string(first)):]
-		}
-		break
+	if first, size := utf8.DecodeRuneInString(phrase); size > 0 && !strings.HasPrefix(phrase, "stillme") {
+		phrase = string(unicode.ToUpper(first)) + phrase[size:]
 	}
 	return strings.TrimSuffix(phrase, ".") + "."
 }
