@@ -16,6 +16,7 @@ import (
 	"github.com/stillme/stillme/daemon/console/db/dbtest"
 	"github.com/stillme/stillme/daemon/console/evidence"
 	"github.com/stillme/stillme/daemon/console/wire"
+	"github.com/stillme/stillme/engine/encoder"
 	"github.com/stillme/stillme/engine/key"
 	"github.com/stillme/stillme/engine/synth"
 )
@@ -191,8 +192,14 @@ func testAccommodation(t *testing.T, c *Console, admin *Caller) {
 	if r := admin.Report(exam, slips[0]); r.Flagged != 0 || r.Keystrokes < 300 || r.Student.Accommodation != "Sprained wrist" {
 		t.Errorf("the student, one-handed: %s after %d keystrokes", r.Status, r.Keystrokes)
 	}
-	d.Sync(d.Windows(exam.ID, synth.OneHand(synth.Stranger().Type(1200), key.Left, 1, 1)))
-	expectBoard(t, admin, exam, "Student 01 flagged")
+	if orders := d.Sync(d.Number()); orders.View != encoder.Left {
+		t.Errorf("the client was asked for view %d", orders.View)
+	}
+	for _, w := range admin.Report(exam, slips[0]).Windows {
+		if w.View != int(encoder.Left) {
+			t.Errorf("a window of view %d was judged", w.View)
+		}
+	}
 }
 
 func testCheckIn(t *testing.T, c *Console, admin *Caller) {

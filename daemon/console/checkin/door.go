@@ -22,7 +22,7 @@ const (
 	Tolerance = 2
 	// CohortScore is the least score against the built-in cohort. Without it, a
 	// small class has too few rivals to tell a stranger from the student.
-	CohortScore = 6
+	CohortScore = 8
 	// A claim is tried against the maxRivals classmates nearest to the typing, since it would beat the rest.
 	maxRivals = 20
 	shortlist = 5
@@ -36,7 +36,7 @@ type registrant struct {
 	patterns []pattern
 	series   [features]*dtw.Set
 	within   func() [][]ecknn.Neighbour
-	profile  func() *profile.Profile
+	alone    func() *verify.Gallery // against the cohort
 }
 
 // A Door checks claims against a class's registered typings. It is safe for concurrent use.
@@ -69,7 +69,9 @@ func NewDoor(m Metric, typings map[string][]Typing) *Door {
 			table := d.distances(r.patterns, r)
 			return weigh(ecknn.Within(len(table), 2*Patterns, func(i, j int) float32 { return table[i][j] }))
 		})
-		r.profile = sync.OnceValue(func() *profile.Profile { return engine.Profile(encoder.Default(), sessions...) })
+		r.alone = sync.OnceValue(func() *verify.Gallery {
+			return verify.OpenSet(encoder.Default(), []*profile.Profile{engine.Profile(encoder.Default(), sessions...)}, nil)
+		})
 		d.people = append(d.people, r)
 	}
 	return d
@@ -161,7 +163,7 @@ func (d *Door) Verify(student string, typed Typing) (v Verdict, ok bool) {
 		}
 	}
 	var score [1]float64
-	verify.OpenSet(encoder.Default(), []*profile.Profile{d.people[claimed].profile()}, nil).ScoreAll(p.reading, verify.Whole, score[:])
+	d.people[claimed].alone().ScoreAll(p.reading, verify.Whole, score[:])
 	v.Score = score[0]
 	v.Accepted = v.Lost <= Tolerance && v.Score >= CohortScore
 	return v, true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -14,12 +15,14 @@ import (
 
 // The naming rule: a classmate is named only from namingLeast to namingMost
 // suspect windows, by a sure majority vote among the shortlist nearest to them,
-// and only if those windows pass as that classmate's with a mean score of namingScore.
+// and only if those windows pass as that classmate's with a mean score of
+// namingScore. That is far above what verifying asks, because among many
+// classmates an outsider often resembles one.
 const (
 	namingLeast = 4
 	namingMost  = 8
 	shortlist   = 5
-	namingScore = 6
+	namingScore = 11
 )
 
 // twinLikeness is the likeness from which two registrations seem one person's.
@@ -148,7 +151,7 @@ func (j *Judge) Score(student, hand string, sample profile.Sample) (score float6
 // Name returns the classmate who typed a flagged student's suspect windows, or "" unless it is sure.
 func (j *Judge) Name(student string, suspects []profile.Sample) string {
 	s, ok := j.seats[student]
-	if !ok || len(suspects) < namingLeast {
+	if !ok {
 		return ""
 	}
 	person, sure := s.everyone.Identify(suspects, shortlist)
@@ -159,7 +162,8 @@ func (j *Judge) Name(student string, suspects []profile.Sample) string {
 	for _, sample := range suspects {
 		sum += seat{s.group, person}.score(sample)
 	}
-	if sum < namingScore*float64(len(suspects)) {
+	// Scores are log odds, and a larger class has that many more chances of a look-alike.
+	if sum/float64(len(suspects)) < namingScore+math.Log(float64(len(s.sections))) {
 		return ""
 	}
 	return s.ids[person]

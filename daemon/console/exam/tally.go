@@ -9,17 +9,28 @@ import (
 	"time"
 
 	"github.com/stillme/stillme/daemon/console/wire"
+	"github.com/stillme/stillme/engine/encoder"
 	"github.com/stillme/stillme/engine/profile"
-	"github.com/stillme/stillme/engine/trust"
+)
+
+// The flag rule is a CUSUM like the desktop's, with constants of its own: here
+// windows do not overlap, and the profile does not follow the day's typing.
+// TestErrorRates in package evidence measures it.
+const (
+	// reference is the score that counts neither for the student nor against.
+	// One side of the keyboard says less, so even the student scores lower on it.
+	reference, sideReference = 5.75, 4.5
+	// One window adds at most maxLoss, so a flag takes three, and removes at most maxGain.
+	maxLoss, maxGain = 3, 6
+	// FlagAt is the suspicion that flags a student. A flag lasts for the whole exam.
+	FlagAt = 8
+	// ceiling lets trust recover soon after the student takes the keyboard back.
+	ceiling = 1.5 * FlagAt
 )
 
 const (
 	// Window is how many keystrokes one sample pools.
-	Window = 50
-	// FlagAt is the suspicion that flags a student. A flag lasts for the whole exam.
-	FlagAt = 10
-	// ceiling lets trust recover soon after the student takes the keyboard back.
-	ceiling = 1.5 * FlagAt
+	Window = profile.SampleLength
 	// Enough is the fewest keystrokes on which the absence of a flag means anything.
 	Enough = 300
 	// Silence is how long a client may go unheard before the time counts as a gap.
@@ -131,10 +142,13 @@ func extend(spans []Span, s Span, near time.Duration) []Span {
 // Add counts a window that was typed at at. It reports whether this is the moment to ask who typed Suspects.
 func (t *Tally) Add(e wire.Exam, at wire.Time, sample profile.Sample, score float64) (ask bool) {
 	before := t.Suspicion
-	sum := trust.Accumulator{Suspicion: before}
-	sum.Add(score, Window)
+	evidence := reference - score
+	if sample.View != encoder.Whole {
+		evidence = sideReference - score
+	}
+	evidence = min(max(evidence, -maxGain), maxLoss)
 	t.Keystrokes += Window
-	t.Suspicion = min(sum.Suspicion, ceiling)
+	t.Suspicion = min(max(before+evidence, 0), ceiling)
 	t.plot(at.Sub(e.Starts))
 	switch {
 	case t.Suspicion == 0:
@@ -143,11 +157,12 @@ func (t *Tally) Add(e wire.Exam, at wire.Time, sample profile.Sample, score floa
 	case before == 0:
 		t.Doubted = at
 	}
-	if sum.Suspicion <= before {
+	if evidence <= 0 {
 		return false
 	}
-	held := len(t.Suspects)
-	if held < namingMost {
+	// The first doubted window is often half the student's own.
+	added := before > 0 && len(t.Suspects) < namingMost
+	if added {
 		t.Suspects = append(t.Suspects, sample)
 	}
 	if t.Suspicion < FlagAt {
@@ -157,7 +172,7 @@ func (t *Tally) Add(e wire.Exam, at wire.Time, sample profile.Sample, score floa
 		t.Flagged = at
 	}
 	t.Mismatches = extend(t.Mismatches, Span{Mismatch, t.Doubted, at}, 0)
-	return held < namingMost || before < FlagAt
+	return len(t.Suspects) >= namingLeast && (added || before < FlagAt)
 }
 
 func (t *Tally) plot(into time.Duration) {

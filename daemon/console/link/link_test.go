@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -39,9 +39,9 @@ func TestWindowsAreSentOnlyInAnExamWhichNeitherLocksNorTeaches(t *testing.T) {
 
 	exam := n.admin.StartExam(class)
 	c.awaitEvents(api.EventHold, 1)
-	learned := func() []byte {
-		state := call[api.Profile](c, api.MethodProfile, nil).State
-		return regexp.MustCompile(`"conditions":.*?"samples":\[.*?\]`).Find(state)
+	learned := func() (state engine.State) {
+		must(t, json.Unmarshal(call[api.Profile](c, api.MethodProfile, nil).State, &state))
+		return state
 	}
 	before := learned()
 	c.write(c.owner.Type(2000))
@@ -56,7 +56,7 @@ func TestWindowsAreSentOnlyInAnExamWhichNeitherLocksNorTeaches(t *testing.T) {
 		r := n.admin.Report(exam, slips[0])
 		return r.Status == evidence.Flagged && len(r.Injections) == 1
 	})
-	if c.locks.Load() != 0 || before == nil || !bytes.Equal(before, learned()) {
+	if c.locks.Load() != 0 || !before.Profile.Ready() || !reflect.DeepEqual(before.Profile, learned().Profile) {
 		t.Errorf("the exam locked %d times, or changed the profile", c.locks.Load())
 	}
 
