@@ -64,7 +64,7 @@ func boot(t *testing.T) *machine {
 	if os.Getenv("RIG_KEEP") == "" {
 		t.Cleanup(func() { m.t = t; m.qmp("quit", nil) })
 	}
-	m.connect()
+	m.connect(mountFiles)
 	if fresh {
 		m.sh("/mnt/guest.sh")
 	}
@@ -80,8 +80,10 @@ func (m *machine) must(err error) {
 	}
 }
 
-// connect waits for the guest's shell, and mounts the files at /mnt.
-func (m *machine) connect() {
+const mountFiles = "mountpoint -q /mnt || mount -t 9p -o trans=virtio,msize=512000 files /mnt"
+
+// connect waits until the guest's shell is there and has run a script.
+func (m *machine) connect(script string) {
 	var err error
 	if m.console == nil {
 		m.console, err = net.Dial("unix", m.path("shell.sock"))
@@ -89,7 +91,7 @@ func (m *machine) connect() {
 		m.lines = bufio.NewReader(m.console)
 	}
 	for start := time.Now(); ; {
-		if _, ok, err := m.exchange("mountpoint -q /mnt || mount -t 9p -o trans=virtio,msize=512000 files /mnt", 10*time.Second); ok {
+		if _, ok, err := m.exchange(script, 10*time.Second); ok {
 			return
 		} else if time.Since(start) > 5*time.Minute {
 			m.t.Fatalf("the guest has no shell (%v): see %s", err, m.path("serial.log"))
@@ -183,7 +185,7 @@ func (m *machine) reboot() {
 		}
 		time.Sleep(time.Second)
 	}
-	m.connect()
+	m.connect(mountFiles)
 }
 
 func (m *machine) screenshot(name string) {

@@ -11,8 +11,8 @@ export RIG="${RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/stillme-rig}"
 [ -e "$RIG/root.img" ] || "$here/image.sh" "$RIG"
 
 files=$RIG/files
-rm -rf "$files"
-mkdir -p "$files/clone"
+mkdir -p "$files"
+rm -rf "${files:?}"/*
 cp "$here/guest.sh" "$files"
 VERSION=0.1.0 OUT=$files "$top/packaging/build.sh" linux/amd64
 git clone -q "$top" "$files/source"

@@ -35,7 +35,6 @@ var steps = []struct {
 	{"service killed", serviceKilled},
 	{"service hung", serviceHung},
 	{"remapper and clock", remapper},
-	{"suspend", suspend},
 	{"XTEST and remote desktop", unseenKeys},
 	{"forged lock", forgedLock},
 	{"no lock daemon", noLockDaemon},
@@ -44,6 +43,7 @@ var steps = []struct {
 	{"Wayland", wayland},
 	{"upgrade and purge", upgradeAndPurge},
 	{"from a clone", fromClone},
+	{"suspend", suspend},
 }
 
 func TestService(t *testing.T) {
@@ -216,20 +216,6 @@ func remapper(d *desk) {
 	}
 }
 
-func suspend(d *desk) {
-	d.sh("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl suspend")
-	for start := time.Now(); !strings.Contains(d.qmp("query-status", nil), "suspended"); time.Sleep(time.Second) {
-		if time.Since(start) > time.Minute {
-			d.t.Fatal("the guest did not suspend")
-		}
-	}
-	d.qmp("system_wakeup", nil)
-	d.connect()
-	d.unlock("i3lock") // xss-lock locks before sleep
-	d.strangerIsLockedOut("logind", "i3lock")
-	d.unlock("i3lock")
-}
-
 func unseenKeys(d *desk) {
 	xdotool := as("owner", "env DISPLAY=:0 xdotool type --delay 20 ")
 	d.sh(xdotool + strings.Repeat("password", 5))
@@ -307,4 +293,24 @@ func fromClone(d *desk) {
 	d.logIn(1, "owner")
 	protectsX11(d)
 	d.sh("stillme service uninstall --purge | grep 'not installed' && ! test -e /var/lib/stillme")
+}
+
+// suspend comes last, as it must first let go of the guest's screen and shared
+// folder, whose drivers do not survive sleep.
+func suspend(d *desk) {
+	d.logOut()
+	d.sh("dpkg -i /mnt/stillme_0.1.0_amd64.deb && /usr/bin/stillme --user owner enroll --agree --from /mnt/owner.csv")
+	d.sh("umount /mnt && cd /sys/bus/virtio/drivers/virtio_gpu && echo virtio* >unbind")
+	d.logIn(3, "owner")
+	d.protecting()
+	d.sh("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl suspend")
+	for start := time.Now(); !strings.Contains(d.qmp("query-status", nil), "suspended"); time.Sleep(time.Second) {
+		if time.Since(start) > time.Minute {
+			d.t.Fatal("the guest did not suspend")
+		}
+	}
+	d.qmp("system_wakeup", nil)
+	d.connect("journalctl -k | grep 'PM: suspend exit'")
+	d.ownerPasses(1)
+	d.strangerUntil(d.logged("lock"))
 }
