@@ -95,6 +95,7 @@ func load(b *testing.B, database string, registrations []wire.Register, samples 
 			typing.Go(func() { s.sit(ctx, samples[i][:windows], &uploads) })
 		}
 	}
+	busy := metric(admin, "process_cpu_seconds_total")
 	b.ResetTimer()
 	var exams []db.Exam
 	for _, class := range classes {
@@ -114,6 +115,7 @@ func load(b *testing.B, database string, registrations []wire.Register, samples 
 	}
 	typing.Wait()
 	b.StopTimer()
+	b.ReportMetric((metric(admin, "process_cpu_seconds_total")-busy)/b.Elapsed().Seconds(), "console-cores")
 	cancel()
 	watching.Wait()
 

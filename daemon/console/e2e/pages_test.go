@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +78,9 @@ func TestEveryPage(t *testing.T) {
 	b.fill("[name=text]", "I borrowed a keyboard.\nMine broke that morning.")
 	b.follow("form .primary")
 	b.look("my-report", "Mine broke")
+	if pdf := run(b, chromedp.PrintToPDF()); *screenshots != "" {
+		must(t, os.WriteFile(filepath.Join(*screenshots, "report.pdf"), pdf, 0o644))
+	}
 	testCheckIn(b, c.URL)
 
 	b.open(c.URL + "/classes/" + class.ID)
