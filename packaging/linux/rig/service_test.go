@@ -299,9 +299,10 @@ func fromClone(d *desk) {
 // folder, whose drivers do not survive sleep.
 func suspend(d *desk) {
 	d.logOut()
-	d.sh("dpkg -i /mnt/stillme_0.1.0_amd64.deb && /usr/bin/stillme --user owner enroll --agree --from /mnt/owner.csv")
-	d.sh("umount /mnt && cd /sys/bus/virtio/drivers/virtio_gpu && echo virtio* >unbind")
+	d.sh("dpkg -i /mnt/stillme_0.1.0_amd64.deb")
 	d.logIn(3, "owner")
+	enrol(d, "ownerpass")
+	d.sh("umount /mnt && cd /sys/bus/virtio/drivers/virtio_gpu && echo virtio* >unbind")
 	d.protecting()
 	d.sh("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl suspend")
 	for start := time.Now(); !strings.Contains(d.qmp("query-status", nil), "suspended"); time.Sleep(time.Second) {
