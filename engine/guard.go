@@ -152,7 +152,7 @@ func (g *Guard) decide() (s Signals) {
 	if level == trust.Lock {
 		// Stepping back to the alert makes the next Lock wait for fresh evidence,
 		// and bounds what the owner has to type off.
-		t.Suspicion = lockPoint * trust.AlertShare
+		t.Suspicion = g.config.Sensitivity.AlertPoint()
 		s |= Lock | Changed
 		if g.state.Probation > 0 {
 			g.state.Probation = ProbationLength

@@ -9,7 +9,7 @@ const driftSamples = 10
 
 // driftLikeness is how like a condition a batch must be to join it. A look-alike
 // can pass window after window, but 500 keystrokes together tell them apart.
-var DriftLikeness float32 = 0.86
+const driftLikeness = 0.86
 
 // Drift gathers trusted samples until there are enough to be sure of them. The
 // zero value is empty.
@@ -33,7 +33,7 @@ func (d *Drift) Follow(p *Profile, s Sample) bool {
 	}
 	defer d.Reset()
 	var nearest *Condition
-	best := DriftLikeness
+	best := float32(driftLikeness)
 	for i := range p.Conditions {
 		c := &p.Conditions[i]
 		if l := batch.likeness(c.Centre(centreRoom[:], encoder.Whole)); l >= best {

@@ -30,7 +30,7 @@ func (i *Instance) add(more Instance) {
 // Agreement estimates the product of two of the typist's samples, which is the
 // squared length of their true centre. With few samples it leans to the usual.
 func (i Instance) Agreement() float32 {
-	const usual, doubt, least = 0.55, 2, 0.2
+	const usual, doubt, least = 0.5, 2, 0.2
 	n := float32(i.Samples)
 	return max(least, (n*dense.Dot(i.Mean, i.Mean)-1+doubt*usual)/(n-1+doubt))
 }

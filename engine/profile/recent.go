@@ -8,7 +8,7 @@ import (
 // nudge is the share of an instance that a recent sample replaces. A condition
 // then reflects about the last 800 keystrokes, with no more noise than it had
 // at enrolment.
-var Nudge float32 = 0.3
+const nudge = 0.3
 
 // Recent is a copy of a profile that keeps up with how the owner types today.
 // It is quick and credulous, so it is for scoring and is never stored.
@@ -38,8 +38,8 @@ func (r *Recent) Follow(s Sample) (round bool) {
 	}
 	r.turn[s.View]++
 	instance := &nearest[r.turn[s.View]%len(nearest)]
-	dense.Scale(instance.Mean, 1-Nudge)
-	dense.Scale(sample.Mean, Nudge)
+	dense.Scale(instance.Mean, 1-nudge)
+	dense.Scale(sample.Mean, nudge)
 	dense.Add(instance.Mean, sample.Mean)
 	instance.Samples = min(instance.Samples+1, stretchSamples)
 	return r.turn[s.View]%Instances == 0

@@ -6,7 +6,7 @@ import (
 )
 
 // samePerson is the likeness under which two groups of stretches are by two people.
-var SamePerson float32 = 0.6
+const samePerson = 0.6
 
 // dropSecondTypist splits the stretches into the two least alike groups. If they
 // are by two people it drops the smaller, or the later of equals.
@@ -16,7 +16,7 @@ func (p *Profile) dropSecondTypist() bool {
 		whole[i] = s.Views[encoder.Whole]
 	}
 	other, likeness := split(whole)
-	if likeness >= SamePerson {
+	if likeness >= samePerson {
 		return false
 	}
 	var kept []Stretch

@@ -42,19 +42,14 @@ const (
 	Lock
 )
 
-var (
-	// Reference is the score that counts neither for the typist nor against.
-	Reference = 4.5
-	// MaxLoss and MaxGain bound one window's evidence, in points of score.
-	MaxLoss, MaxGain = 5.0, 9.0
-	// LockAt is the suspicion that locks, at Normal.
-	LockAt = 4.5
-	// AlertShare is the share of it that alerts.
-	AlertShare = 0.6
+const (
+	// reference is the score that counts neither for the typist nor against.
+	reference = 4
+	// maxLoss and maxGain bound one window's evidence, in points of score.
+	maxLoss, maxGain = 6, 9
+	// unit is the number of keystrokes over which a point of score counts in full.
+	unit = 50
 )
-
-// window is the number of keystrokes that one score describes.
-const window = 50
 
 // An Accumulator is a CUSUM (Page, 1954) over scores. Only scores move it: time
 // does not.
@@ -65,19 +60,22 @@ type Accumulator struct {
 
 // Add takes the score of a window, of which so many keystrokes are new.
 func (a *Accumulator) Add(score float64, keystrokes int) {
-	evidence := min(max(Reference-score, -MaxGain), MaxLoss)
-	a.Suspicion = max(0, a.Suspicion+evidence*float64(keystrokes)/window)
+	evidence := min(max(reference-score, -maxGain), maxLoss)
+	a.Suspicion = max(0, a.Suspicion+evidence*float64(keystrokes)/unit)
 }
 
 // LockPoint is the suspicion that locks.
-func (s Sensitivity) LockPoint() float64 { return LockAt * [...]float64{2, 1, 0.6}[s-Low] }
+func (s Sensitivity) LockPoint() float64 { return [...]float64{6, 3.1, 2.2}[s-Low] }
+
+// AlertPoint is the suspicion that alerts.
+func (s Sensitivity) AlertPoint() float64 { return [...]float64{4, 2, 1.5}[s-Low] }
 
 // Level compares the suspicion with the thresholds.
 func (a *Accumulator) Level(s Sensitivity) Level {
 	switch {
 	case a.Suspicion >= s.LockPoint():
 		return Lock
-	case a.Suspicion >= s.LockPoint()*AlertShare:
+	case a.Suspicion >= s.AlertPoint():
 		return Alert
 	}
 	return Calm

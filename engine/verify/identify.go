@@ -9,11 +9,11 @@ import (
 	"github.com/stillme/stillme/engine/profile"
 )
 
-var (
+const (
 	// A name is sure when its mean score says that this is the person, and not
 	// merely the nearest one, and it beats every other by a clear margin.
-	SureScore  = 6.0
-	SureMargin = float32(2)
+	sureScore  = 6.0
+	sureMargin = 2
 )
 
 // Identify names who typed the whole-keyboard samples, by majority vote of the
@@ -59,7 +59,7 @@ func (g *Gallery) Identify(samples []profile.Sample, shortlist int) (person int,
 	}
 	winner, _ := ecknn.Vote(len(names), margin)
 	for other := range names {
-		if other != winner && margin(winner, other) < SureMargin {
+		if other != winner && margin(winner, other) < sureMargin {
 			return names[winner], false
 		}
 	}
@@ -67,5 +67,5 @@ func (g *Gallery) Identify(samples []profile.Sample, shortlist int) (person int,
 	for _, s := range samples {
 		score += g.ScoreSample(names[winner], s) / float64(len(samples))
 	}
-	return names[winner], score >= SureScore
+	return names[winner], score >= sureScore
 }

@@ -18,7 +18,9 @@ const (
 	Right
 )
 
-var SideShare = 0.6
+// sideShare is the most that one side counts. The whole keyboard keeps the rest,
+// as it still tells something.
+const sideShare = 0.6
 
 // weights gives each view's share in a reading's score.
 func (f Focus) weights(r *encoder.Reading) (w [encoder.Views]float64) {
@@ -30,7 +32,7 @@ func (f Focus) weights(r *encoder.Reading) (w [encoder.Views]float64) {
 	w[encoder.Whole] = 1
 	for side := encoder.Left; side <= encoder.Right; side++ {
 		if r.Hands[side] > unlikely && r.Count[side] >= fewKeys {
-			w[side] = SideShare * float64(r.Hands[side])
+			w[side] = sideShare * float64(r.Hands[side])
 			w[encoder.Whole] -= w[side]
 		}
 	}

@@ -8,12 +8,13 @@ import (
 // CohortSize is the number of built-in rivals.
 const CohortSize = 256
 
-var (
-	// options look at all ten instances of a pair. With the paper's five, nearly
-	// every output is exactly 0 or 1, which says who won but not how clearly.
-	options = ecknn.Options{K: 10}
+// options look at all ten instances of a pair. With the paper's five, nearly
+// every output is exactly 0 or 1, which says who won but not how clearly.
+var options = ecknn.Options{K: 10}
+
+const (
 	// bandwidth is the distance over which a neighbour's weight falls by e.
-	bandwidth float32 = 0.05
+	bandwidth = 0.05
 	// tolerance is the paper's t: the number of pairwise decisions that may fail.
 	tolerance = 2
 )
