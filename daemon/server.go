@@ -51,6 +51,9 @@ func (d *Daemon) answer(ctx context.Context, conn io.ReadWriteCloser, caller api
 	}
 	defer d.countCall(caller, -1)
 	if d.countCall(caller, +1) > maxCalls {
+		sleep(ctx, 20*time.Millisecond) // calls that have been answered may not have ended yet
+	}
+	if d.countCall(caller, 0) > maxCalls {
 		d.user(caller.User).nudgeWatchers()
 		return
 	}
