@@ -22,7 +22,7 @@ const (
 	Tolerance = 2
 	// CohortScore is the least score against the built-in cohort. Without it, a
 	// small class has too few rivals to tell a stranger from the student.
-	CohortScore = 8
+	CohortScore = 9
 	// A claim is tried against the maxRivals classmates nearest to the typing, since it would beat the rest.
 	maxRivals = 20
 	shortlist = 5

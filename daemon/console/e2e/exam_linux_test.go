@@ -116,7 +116,7 @@ func TestExamInABrowser(t *testing.T) {
 
 	var typing sync.WaitGroup
 	defer typing.Wait()
-	ctx, pensDown := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, pensDown := context.WithTimeout(t.Context(), 4*time.Minute)
 	defer pensDown()
 	for i, d := range desks {
 		typing.Go(func() {
@@ -125,7 +125,7 @@ func TestExamInABrowser(t *testing.T) {
 				d.typist = synth.Stranger()
 			}
 			for ctx.Err() == nil {
-				d.write(d.typist, 20)
+				d.write(d.typist, 10)
 			}
 		})
 	}

@@ -19,10 +19,10 @@ import (
 // namingScore. That is far above what verifying asks, because among many
 // classmates an outsider often resembles one.
 const (
-	namingLeast = 4
+	namingLeast = 5
 	namingMost  = 8
 	shortlist   = 5
-	namingScore = 11
+	namingScore = 11.25
 )
 
 // twinLikeness is the likeness from which two registrations seem one person's.
