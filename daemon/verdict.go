@@ -61,6 +61,9 @@ func (s *seat) Key(e hook.Event) {
 		u.account.Keystrokes++
 	}
 	if signals := u.guard.Key(event); signals != 0 {
+		if signals.Has(engine.ConditionLearned) {
+			signals &^= engine.Alert | engine.Lock // the verdict of the profile that has just been mended
+		}
 		u.act(signals)
 		if signals.Has(engine.Lock) {
 			s.wouldLock()
@@ -102,7 +105,7 @@ func (u *User) act(signals engine.Signals) {
 	wasLearning := u.engine.Learning
 	u.engine = u.guard.Status()
 	u.saveProfile(wasLearning)
-	if signals.Has(engine.Cleared) {
+	if signals.Has(engine.Cleared | engine.ConditionLearned) {
 		u.wouldLockSaid = false
 	}
 	if signals.Has(engine.Injection) && !u.quietInjections.first(u) {
