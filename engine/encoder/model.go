@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/stillme/stillme/engine/internal/dense"
 	"github.com/stillme/stillme/engine/key"
@@ -61,7 +62,11 @@ type Model struct {
 }
 
 //go:embed weights.safetensors
-var builtIn []byte
+var builtInFile string
+
+// builtIn is never written to. As a string it lies in the program's read-only
+// pages, which the system can drop once the weights are loaded.
+var builtIn = unsafe.Slice(unsafe.StringData(builtInFile), len(builtInFile))
 
 // Default is the encoder built into this release.
 func Default() *Model { return loadDefault() }
