@@ -61,9 +61,6 @@ func (s *seat) Key(e hook.Event) {
 		u.account.Keystrokes++
 	}
 	if signals := u.guard.Key(event); signals != 0 {
-		if signals.Has(engine.ConditionLearned) {
-			signals &^= engine.Alert | engine.Lock // the verdict of the profile that has just been mended
-		}
 		u.act(signals)
 		if signals.Has(engine.Lock) {
 			s.wouldLock()

@@ -30,9 +30,10 @@ type Guard struct {
 	current, next *lane
 	// gallery scores against recent, which learns what today lets through.
 	gallery *verify.Gallery
-	recent  *profile.Recent
+	recent  *profile.Profile
 	today   quarantine
 
+	level      level
 	suspicious bool
 	candidate  *profile.Condition // being learned for "That was me"
 	drift      profile.Drift
@@ -79,8 +80,9 @@ func (g *Guard) rebuild() {
 	g.today = newQuarantine(g.current.model, forToday)
 	g.dropUnlearned()
 	g.drift.Reset()
-	g.recent = profile.NewRecent(g.state.Profile)
-	g.gallery = verify.OpenSet(g.current.model, []*profile.Profile{g.recent.Profile}, nil)
+	g.level = level{}
+	g.recent = g.state.Profile.Clone()
+	g.gallery = verify.OpenSet(g.current.model, []*profile.Profile{g.recent}, nil)
 }
 
 // Key takes a press or a release.
@@ -133,9 +135,12 @@ func (g *Guard) text(k stroke.Keystroke) Signals {
 		g.config.OnScore(score[0])
 	}
 	g.state.Trust.Add(score[0], encoder.Block)
+	g.level.add(score[0])
 	s := g.decide()
 	s |= g.serveProbation()
-	s |= g.learn(samples, newer)
+	if s |= g.learn(samples, newer); s.Has(ConditionLearned) {
+		s &^= Alert | Lock // they were the verdict of the profile without it
+	}
 	return s
 }
 
@@ -191,6 +196,7 @@ func (g *Guard) Interrupt() {
 	g.pairer = stroke.Pairer{}
 	g.filter.Forget()
 	g.window.forget()
+	g.level = level{} // the owner may come back on another keyboard
 	g.current.forget()
 	if g.next != nil {
 		g.next.forget()

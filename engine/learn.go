@@ -60,7 +60,10 @@ func (g *Guard) learn(samples, newer []profile.Sample) (s Signals) {
 	}
 	suspicion := g.state.Trust.Suspicion
 	g.today.pass(samples, suspicion, g.suspicious, func(sample profile.Sample) {
-		g.gallery.Refresh(0, sample.View, g.recent.Follow(sample))
+		if !g.level.dropped() {
+			g.recent.Nudge(sample)
+			g.gallery.Refresh(0, sample.View)
+		}
 	})
 	if g.frozen {
 		return 0

@@ -45,8 +45,10 @@ const (
 const (
 	// reference is the score that counts neither for the typist nor against.
 	reference = 4
-	// maxLoss and maxGain bound one window's evidence, in points of score.
-	maxLoss, maxGain = 6, 9
+	// Points below stranger count twice: an owner's bad patches seldom go so low.
+	stranger = 1.5
+	// bound limits one window's evidence, so that it cannot alert by itself.
+	bound = 9
 	// unit is the number of keystrokes over which a point of score counts in full.
 	unit = 50
 )
@@ -60,15 +62,15 @@ type Accumulator struct {
 
 // Add takes the score of a window, of which so many keystrokes are new.
 func (a *Accumulator) Add(score float64, keystrokes int) {
-	evidence := min(max(reference-score, -maxGain), maxLoss)
+	evidence := min(max(reference-score+max(0, stranger-score), -bound), bound)
 	a.Suspicion = max(0, a.Suspicion+evidence*float64(keystrokes)/unit)
 }
 
 // LockPoint is the suspicion that locks.
-func (s Sensitivity) LockPoint() float64 { return [...]float64{6, 3.1, 2.2}[s-Low] }
+func (s Sensitivity) LockPoint() float64 { return [...]float64{7.5, 3.9, 2.8}[s-Low] }
 
 // AlertPoint is the suspicion that alerts.
-func (s Sensitivity) AlertPoint() float64 { return [...]float64{4, 2, 1.5}[s-Low] }
+func (s Sensitivity) AlertPoint() float64 { return [...]float64{5, 2.5, 1.9}[s-Low] }
 
 // Level compares the suspicion with the thresholds.
 func (a *Accumulator) Level(s Sensitivity) Level {

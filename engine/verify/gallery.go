@@ -71,15 +71,11 @@ func (g *Gallery) view(v encoder.View) *view {
 	return g.views[v].Load()
 }
 
-// Refresh follows a small move of one view of an open set's person, who must have
-// as many instances as before. Retraining their pairs costs as much as several
-// windows and changes them little, so the caller chooses. It does not allocate.
-func (g *Gallery) Refresh(person int, v encoder.View, retrain bool) {
+// Refresh follows a Nudge to one view of an open set's person. Their pairs keep
+// the labels and thresholds that they learned. It does not allocate.
+func (g *Gallery) Refresh(person int, v encoder.View) {
 	if w := g.views[v].Load(); w != nil {
 		w.people.load(person)
-		if retrain {
-			w.models[person].trained = sync.Once{}
-		}
 	}
 }
 

@@ -29,7 +29,7 @@ func TestOwnersAreLeftAloneAndIntrudersLockedOut(t *testing.T) {
 	if r.FalseLocks*100_000 > r.Keystrokes || r.FalseAlerts*20_000 > r.Keystrokes {
 		t.Error("owners are troubled too often")
 	}
-	if r.MedianToLock > 85 || r.MedianToAlert >= r.MedianToLock || r.Within150 < 0.88 || r.Within300 < 0.95 {
+	if r.MedianToLock > 70 || r.MedianToAlert >= r.MedianToLock || r.Within150 < 0.9 || r.Within300 < 0.95 {
 		t.Error("intruders last too long")
 	}
 }
