@@ -10,8 +10,8 @@ const (
 	ConditionLength = 1000
 	// saveEvery is the number of keystrokes between stores of the probation's count.
 	saveEvery = 500
-	// minCondition keystrokes, a sample for each instance, make a usable condition.
-	minCondition = profile.Instances * profile.SampleLength
+	// minCondition keystrokes make a usable condition.
+	minCondition = 250
 )
 
 func (g *Guard) enrol(samples []profile.Sample) (s Signals) {

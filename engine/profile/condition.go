@@ -9,11 +9,12 @@ import (
 
 const (
 	// Instances is the number of ECkNN training instances in each view of a
-	// condition: five, like the paper's five patterns a user.
-	Instances = 5
+	// condition: few, so that each pools 500 keystrokes from the start. Five of 300
+	// were no more accurate, and hinted at a password three times as often as chance.
+	Instances = 3
 	// memory is the number of samples after which an instance starts to forget.
 	// A condition then reflects about the last 25,000 keystrokes that it learned.
-	memory = 100
+	memory = 160
 )
 
 // A Condition is one way that the owner types, such as on one keyboard. No two

@@ -14,12 +14,12 @@ const (
 	enrolVariety = 400
 	// stretchSamples make a stretch. Single samples, if they were kept, would
 	// point to a password typed in one several times as often as chance.
-	stretchSamples = EnrolLength / SampleLength / Instances
+	stretchSamples = 5
 	// maxStretches bounds an enrolment that stays monotonous.
-	maxStretches = 10
+	maxStretches = 12
 )
 
-// A Stretch pools 300 consecutive keystrokes of an enrolment, or fewer while it
+// A Stretch pools 250 consecutive keystrokes of an enrolment, or fewer while it
 // is the newest.
 type Stretch struct {
 	Views [encoder.Views]Instance `json:"views"`

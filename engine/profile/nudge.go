@@ -32,6 +32,6 @@ func (p *Profile) Nudge(s Sample) {
 	for i := range nearest.Views[s.View] {
 		instance := &nearest.Views[s.View][i]
 		dense.Add(instance.Mean, step)
-		instance.Samples = min(instance.Samples+1, stretchSamples)
+		instance.Samples = min(instance.Samples+1, EnrolLength/SampleLength/Instances)
 	}
 }

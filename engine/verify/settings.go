@@ -8,9 +8,9 @@ import (
 // CohortSize is the number of built-in rivals.
 const CohortSize = 256
 
-// options look at all ten instances of a pair. With the paper's five, nearly
+// options look at all the instances of a pair. With half of them, nearly
 // every output is exactly 0 or 1, which says who won but not how clearly.
-var options = ecknn.Options{K: 10}
+var options = ecknn.Options{K: 2 * profile.Instances}
 
 const (
 	// bandwidth is the distance over which a neighbour's weight falls by e.

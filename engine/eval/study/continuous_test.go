@@ -97,7 +97,7 @@ func falseLocks(t *testing.T, u eval.User, answer bool) (locks int) {
 
 func TestThatWasMeEndsFalseLocks(t *testing.T) {
 	oneHanded := eval.Standard
-	oneHanded.Simulate, oneHanded.Strength = key.Left, 1
+	oneHanded.Simulate, oneHanded.Strength = key.Left, 2
 	for name, split := range map[string]*eval.Split{
 		"other keyboards":     load(t, "buffalo-keyboards", eval.Standard),
 		"simulated left hand": load(t, "buffalo-days", oneHanded),
@@ -109,7 +109,7 @@ func TestThatWasMeEndsFalseLocks(t *testing.T) {
 			}
 		}
 		t.Logf("%s: %d of %d users were locked out; %d more times without an answer, %d with", name, users, len(split.Users), without, with)
-		if users == 0 || with*5 > without {
+		if without == 0 || with*5 > without {
 			t.Errorf("%s: the answer does not end the locks, or there were none to end", name)
 		}
 	}

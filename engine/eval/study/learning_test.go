@@ -94,7 +94,7 @@ func TestEnrolmentEndsAndNoticesASecondTypist(t *testing.T) {
 		}
 		lengths = append(lengths, length)
 		for _, n := range []int{250, 500} {
-			if _, outcome := enrolLive(splice(first[:630], other[:n], later)); outcome == profile.SecondTypist {
+			if _, outcome := enrolLive(splice(first[:400+13*i], other[:n], later)); outcome == profile.SecondTypist {
 				noticed[n]++
 			}
 		}

@@ -135,7 +135,7 @@ func TestAProfileDoesNotRevealAPassword(t *testing.T) {
 		enrolment := text(u.Enrolment)
 		known := newMimic(text(u.Tests), r)
 		filters, victim := matchedFilters(t, passwords, known), newMimic(enrolment, r)
-		for range 50 {
+		for range 125 {
 			truth, at := r.IntN(candidates), r.IntN(1300)
 			typed := splice(enrolment[:at], victim.strike(passwords[truth]), enrolment[at:])
 			stored := map[string][][]float64{}
@@ -165,7 +165,8 @@ func TestAProfileDoesNotRevealAPassword(t *testing.T) {
 		t.Logf("%s: first guess %.2f%%, first ten %.2f%%, median rank %d of %d, in %d trials",
 			name, within(name, 1), within(name, 10), ranks[name][len(ranks[name])/2], candidates, len(ranks[name]))
 	}
-	if within(finished, 10) > 3 || within(unfinished, 10) > 3 {
+	// An unfinished enrolment is pooled half as much, so that it can drop a second typist.
+	if within(finished, 10) > 2.5 || within(unfinished, 10) > 5 {
 		t.Error("stored vectors point to the password: chance is 1% for the first ten")
 	}
 	if within(control, 10) < 5 {
