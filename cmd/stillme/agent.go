@@ -8,7 +8,7 @@ import (
 	"github.com/stillme/stillme/daemon/agent"
 )
 
-func init() { commands = append(commands, newAgentCommand) }
+func init() { hiddenCommands = append(hiddenCommands, newAgentCommand) }
 
 func newAgentCommand(*globals) *cobra.Command {
 	return &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"github.com/stillme/stillme/daemon/console"
 )
 
-func init() { commands = append(commands, newConsoleCommand) }
-
 func newConsoleCommand(g *globals) *cobra.Command {
 	var o console.Options
 	cmd := &cobra.Command{

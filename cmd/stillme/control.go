@@ -11,10 +11,6 @@ import (
 	"github.com/stillme/stillme/daemon/policy"
 )
 
-func init() {
-	commands = append(commands, newPauseCommand, newResumeCommand, newThatWasMeCommand, newSettingsCommand)
-}
-
 // guarded is the access of a command that the service asks a password for.
 var guarded = access{prompts: true}
 

@@ -10,8 +10,6 @@ import (
 	"github.com/stillme/stillme/daemon/api"
 )
 
-func init() { commands = append(commands, newForgetCommand, newExportCommand) }
-
 func newForgetCommand(g *globals) *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{

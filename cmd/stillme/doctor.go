@@ -16,8 +16,6 @@ import (
 	"github.com/stillme/stillme/tray"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
-
 // localChecks are further checks for one operating system, whose file adds them from init.
 var localChecks []func(context.Context) []api.Check
 

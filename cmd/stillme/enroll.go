@@ -14,8 +14,6 @@ import (
 	"github.com/stillme/stillme/engine/recording"
 )
 
-func init() { commands = append(commands, newEnrollCommand) }
-
 func newEnrollCommand(g *globals) *cobra.Command {
 	var agree bool
 	var from string

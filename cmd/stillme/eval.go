@@ -20,8 +20,6 @@ import (
 	"github.com/stillme/stillme/engine/recording"
 )
 
-func init() { commands = append(commands, newEvalCommand) }
-
 type evalFlags struct {
 	protocol                       eval.Protocol
 	dtw                            published.DTWOptions

@@ -14,7 +14,6 @@ import (
 )
 
 func init() {
-	commands = append(commands, newJoinCommand, newLeaveCommand)
 	extensions = append(extensions, link.Extension)
 }
 

@@ -17,8 +17,8 @@ import (
 // version is set by the packaging's linker flags.
 var version string
 
-// commands holds a constructor for each subcommand. A command's file adds its own from init.
-var commands []func(*globals) *cobra.Command
+// hiddenCommands are those that only some systems have, and only stillme calls.
+var hiddenCommands []func(*globals) *cobra.Command
 
 // globals are the flags that every command shares.
 type globals struct {
@@ -60,7 +60,21 @@ Start with "stillme run" on a desktop, or "stillme demo" anywhere.`,
 	flags.BoolVar(&g.json, "json", false, "print machine-readable output")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("data"))
 	cobra.CheckErr(root.MarkPersistentFlagFilename("config", "toml"))
-	for _, newCommand := range commands {
+	cobra.EnableCommandSorting = false
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+	group("protect", "Your desktop:", newRunCommand(g), newDemoCommand(g), newEnrollCommand(g), newStatusCommand(g),
+		newEventsCommand(g), newReportCommand(g), newPauseCommand(g), newResumeCommand(g), newThatWasMeCommand(g),
+		newSettingsCommand(g), newDoctorCommand(g))
+	group("data", "Your data:", newExportCommand(g), newForgetCommand(g))
+	group("organise", "Classes and fleets:", newJoinCommand(g), newLeaveCommand(g), newConsoleCommand(g), newServiceCommand(g))
+	group("measure", "Recordings:", newReplayCommand(g), newEvalCommand(g))
+	for _, newCommand := range hiddenCommands {
 		root.AddCommand(newCommand(g))
 	}
 	return root

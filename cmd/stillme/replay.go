@@ -13,8 +13,6 @@ import (
 	"github.com/stillme/stillme/engine/recording"
 )
 
-func init() { commands = append(commands, newReplayCommand, newDemoCommand) }
-
 func newReplayCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:   "replay FILE",

@@ -20,8 +20,6 @@ import (
 	"github.com/stillme/stillme/tray"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 func newRunCommand(g *globals) *cobra.Command {
 	var agree bool
 	cmd := &cobra.Command{

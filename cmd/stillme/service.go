@@ -8,8 +8,6 @@ import (
 	"github.com/stillme/stillme/daemon/service"
 )
 
-func init() { commands = append(commands, newServiceCommand) }
-
 // serviceCommands holds the subcommands that only one system has.
 var serviceCommands []func() *cobra.Command
 

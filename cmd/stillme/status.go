@@ -9,8 +9,6 @@ import (
 	"github.com/stillme/stillme/daemon/api"
 )
 
-func init() { commands = append(commands, newStatusCommand, newEventsCommand, newReportCommand) }
-
 func newStatusCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
