@@ -213,8 +213,8 @@ func TestEnrolmentNeedsVarietyAndOneTypist(t *testing.T) {
 func TestEnrolNamesWhatIsMissing(t *testing.T) {
 	owner := synth.Owner()
 	for want, sessions := range map[string][][]stroke.Keystroke{
-		"a profile needs 1500": {owner.Type(900)},
-		"second person":        {owner.Type(900), synth.Stranger().Type(700)},
+		"a profile needs 1000": {owner.Type(900)},
+		"second person":        {owner.Type(750), synth.Stranger().Type(700)},
 		"not varied enough":    slices.Repeat([][]stroke.Keystroke{owner.TypeText("only ever this one line of mine. ")}, 60),
 	} {
 		if _, err := engine.Enrol(encoder.Default(), sessions...); err == nil || !strings.Contains(err.Error(), want) {

@@ -100,8 +100,8 @@ func Enrol(m *encoder.Model, sessions ...[]stroke.Keystroke) (State, error) {
 		return State{Profile: p}, nil
 	case mixed:
 		return State{}, ErrSecondTypist
-	case kept < profile.EnrolLength:
-		return State{}, fmt.Errorf("the recording holds about %d keystrokes of text, and a profile needs %d", kept, profile.EnrolLength)
+	case kept < profile.MinRecording:
+		return State{}, fmt.Errorf("the recording holds about %d keystrokes of text, and a profile needs %d", kept, profile.MinRecording)
 	}
 	return State{}, errors.New("the recording's text is not varied enough for a profile; record some free writing")
 }

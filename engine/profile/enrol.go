@@ -9,6 +9,8 @@ import (
 const (
 	// EnrolLength is the number of keystrokes that an enrolment needs.
 	EnrolLength = 1500
+	// MinRecording is the least that EnrolAll takes, as a recording cannot type on.
+	MinRecording = 1000
 	// enrolVariety is the number of different runs of three keys that it needs.
 	// Prose has about twice as many by then; one sentence over and over has few.
 	enrolVariety = 400
@@ -64,10 +66,10 @@ func (p *Profile) EnrolAll(samples []Sample) (kept int, mixed bool) {
 	for _, s := range samples {
 		p.pool(s)
 	}
-	for p.Progress() == 1 && p.dropSecondTypist() {
+	for p.progress(MinRecording) == 1 && p.dropSecondTypist() {
 		mixed = true
 	}
-	if p.Progress() == 1 {
+	if p.progress(MinRecording) == 1 {
 		p.finish()
 	}
 	return p.Keystrokes(), mixed
@@ -94,12 +96,14 @@ func (p *Profile) finish() {
 }
 
 // Progress runs from 0 to 1, by the length or the variety, whichever lags.
-func (p *Profile) Progress() float64 {
+func (p *Profile) Progress() float64 { return p.progress(EnrolLength) }
+
+func (p *Profile) progress(length float64) float64 {
 	if p.Ready() {
 		return 1
 	}
 	keystrokes, variety := tally(p.Enrolling)
-	return min(1, float64(keystrokes)/EnrolLength, float64(variety)/enrolVariety)
+	return min(1, float64(keystrokes)/length, float64(variety)/enrolVariety)
 }
 
 func tally(stretches []Stretch) (keystrokes, variety int) {
