@@ -79,7 +79,6 @@ func NewGuard(s State, c Config) (*Guard, error) {
 func (g *Guard) rebuild() {
 	g.today = newQuarantine(g.current.model, forToday)
 	g.dropUnlearned()
-	g.drift.Reset()
 	g.level = level{}
 	g.recent = g.state.Profile.Clone()
 	g.gallery = verify.OpenSet(g.current.model, []*profile.Profile{g.recent}, nil)
@@ -190,18 +189,17 @@ func (g *Guard) Status() Status {
 	}
 }
 
-// Interrupt forgets the keys in memory, for a locked screen, a pause or lost
-// capture. The suspicion stays.
+// Interrupt forgets the keys in memory and today's typing, for a locked screen,
+// a pause or lost capture. The suspicion stays.
 func (g *Guard) Interrupt() {
 	g.pairer = stroke.Pairer{}
 	g.filter.Forget()
 	g.window.forget()
-	g.level = level{} // the owner may come back on another keyboard
 	g.current.forget()
 	if g.next != nil {
 		g.next.forget()
 	}
-	g.dropUnlearned()
+	g.rebuild() // the owner may come back on another keyboard
 }
 
 // Unlocked starts afresh after the system has checked the owner's password.

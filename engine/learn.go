@@ -27,7 +27,6 @@ func (g *Guard) enrol(samples []profile.Sample) (s Signals) {
 			s |= Enrolled
 			g.state.Probation = ProbationLength
 			g.Interrupt()
-			g.rebuild()
 		}
 	}
 	return s
@@ -124,8 +123,8 @@ func (g *Guard) UndoCondition() bool {
 		p.Conditions = p.Conditions[:len(p.Conditions)-1]
 		g.state.Successor = nil // it may have learned from that condition
 		g.beginUpgrade()
+		g.drift.Reset()
 		g.Interrupt()
-		g.rebuild()
 	default:
 		return false
 	}

@@ -32,6 +32,7 @@ func (g *Guard) upgrade(samples []profile.Sample) (s Signals) {
 	}
 	g.state.Profile, g.state.Successor = g.state.Successor, nil
 	g.current, g.next, g.window = g.next, nil, newWindow(g.next.model)
+	g.drift.Reset()
 	g.rebuild()
 	return s | Upgraded
 }
