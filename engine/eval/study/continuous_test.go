@@ -83,7 +83,10 @@ func TestNoDisguiseGetsPastTheLock(t *testing.T) {
 // the first lock, and the condition that it learns counts no locks, as in the daemon.
 func falseLocks(t *testing.T, u eval.User, answer bool) (locks int) {
 	g := guard(t, enrol(u), nil)
-	for _, k := range splice(u.Tests...) {
+	for i, k := range splice(u.Tests...) {
+		if i%300 == 0 {
+			g.Unlocked() // back from a break, so today's typing is forgotten
+		}
 		if !g.Keystroke(k).Has(engine.Lock) || g.Status().LearningCondition {
 			continue
 		}
