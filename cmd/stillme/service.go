@@ -27,7 +27,7 @@ switched off from their desktop. Changing it takes an administrator.`,
 			}
 			state, err := service.Status()
 			if err != nil {
-				return fmt.Errorf("cannot tell the service's state: %w", err)
+				return fmt.Errorf("cannot tell the service's state; is the system's service manager running? (%w)", err)
 			}
 			if g.json {
 				return printJSON(cmd.OutOrStdout(), map[string]service.State{"service": state})
