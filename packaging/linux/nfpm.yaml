@@ -23,7 +23,9 @@ contents:
   - { src: daemon/service/linux/stillme.service, dst: /usr/lib/systemd/system/stillme.service }
   - { src: daemon/service/linux/io.github.stillme.policy, dst: /usr/share/polkit-1/actions/io.github.stillme.policy }
   - { src: daemon/service/linux/stillme-tray.desktop, dst: /etc/xdg/autostart/stillme-tray.desktop, type: config|noreplace }
+  - { dst: /etc/stillme, type: dir }
   - { src: daemon/policy/policy.toml, dst: /etc/stillme/policy.toml, type: config|noreplace }
+  - { dst: /usr/share/doc/stillme, type: dir }
   - { src: docs/*.md, dst: /usr/share/doc/stillme/ }
   - { src: LICENSE, dst: /usr/share/doc/stillme/copyright }
 scripts:

@@ -1,7 +1,8 @@
 #!/bin/sh
-# rpm has no purge, so its last removal is one: biometric data is not left behind unowned.
+# Only dpkg's purge erases the profiles. rpm, which has none, passes 0 for its last removal.
 set -e
 case "$1" in
-purge | 0) rm -rf /var/lib/stillme /etc/systemd/system/multi-user.target.wants/stillme.service ;;
+purge | 0) rm -f /etc/systemd/system/multi-user.target.wants/stillme.service ;;
 esac
+[ "$1" != purge ] || rm -rf /var/lib/stillme
 [ ! -d /run/systemd/system ] || systemctl daemon-reload

@@ -16,7 +16,7 @@ mmdebstrap --variant=apt \
 		printf "MODULES=list\nCOMPRESS=gzip\nCOMPRESSLEVEL=1\n" >"$1/etc/initramfs-tools/conf.d/rig" &&
 		printf "virtio_pci\nvirtio_blk\next4\ncrc32c_generic\n" >"$1/usr/share/initramfs-tools/modules.d/rig"' \
 	--aptopt='Acquire::Check-Valid-Until "false"' \
-	--include="linux-image-amd64,initramfs-tools,$system,$x11,$wayland,interception-tools,jq" \
+	--include="linux-image-amd64,initramfs-tools,$system,$x11,$wayland,interception-tools,jq,rpm" \
 	bookworm "$root"
 
 # The rig drives the guest through a root shell on a virtio port.

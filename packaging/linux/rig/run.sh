@@ -3,12 +3,12 @@
 # its keyboard. Run it as root. Arguments go to `go test`.
 #
 # Needs the Debian packages qemu-system-x86, mmdebstrap and e2fsprogs. The guest
-# is built once, in $RIG, where the screenshots land too.
+# is kept in $RIG, where the screenshots land too.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 top=$here/../../..
 export RIG="${RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/stillme-rig}"
-[ -e "$RIG/root.img" ] || "$here/image.sh" "$RIG"
+[ -e "$RIG/root.img" ] && [ "$RIG/root.img" -nt "$here/image.sh" ] || "$here/image.sh" "$RIG"
 
 files=$RIG/files
 mkdir -p "$files"

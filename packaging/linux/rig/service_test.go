@@ -42,6 +42,7 @@ var steps = []struct {
 	{"reboot", func(d *desk) { d.reboot(); d.logIn(1, "owner"); protectsX11(d) }},
 	{"Wayland", wayland},
 	{"upgrade and purge", upgradeAndPurge},
+	{"rpm", rpm},
 	{"from a clone", fromClone},
 	{"suspend", suspend},
 }
@@ -69,12 +70,6 @@ func TestService(t *testing.T) {
 			return
 		}
 	}
-}
-
-func install(d *desk) {
-	d.sh("dpkg -i /mnt/stillme_0.1.0_amd64.deb")
-	d.sh("stillme service status | grep 'is running'")
-	d.t.Log(d.sh("systemd-analyze security stillme | tail -n 1"))
 }
 
 // enrol has the owner agree, at a shell on tty3, and answer polkit's prompt.
@@ -267,32 +262,6 @@ func wayland(d *desk) {
 	d.strangerIsLockedOut("swaylock", "swaylock")
 	d.screenshot("wayland-locked")
 	d.unlock("swaylock")
-}
-
-func upgradeAndPurge(d *desk) {
-	d.sh(`echo 'event_days = 30' >/etc/stillme/policy.toml`)
-	d.await(d.logged("policy_reloaded"))
-	d.sh(`dpkg-deb -R /mnt/stillme_0.1.0_amd64.deb /tmp/deb && sed -i 's/^Version:.*/Version: 0.1.1/' /tmp/deb/DEBIAN/control &&
-		dpkg-deb -Znone -b /tmp/deb /tmp/next.deb && dpkg -i /tmp/next.deb && grep -x 'event_days = 30' /etc/stillme/policy.toml`)
-	d.await(d.logged("started"))
-	d.ownerPasses(1)
-	d.sh("dpkg -r stillme && ! systemctl is-active stillme && dpkg -i /tmp/next.deb")
-	d.protecting()
-	d.sh("dpkg -P stillme")
-	d.await("! pgrep -x stillme")
-	d.sh("! find /var/lib /etc /run /usr -name '*stillme*' -not -path '/run/user/*' | grep .")
-}
-
-func fromClone(d *desk) {
-	d.logOut()
-	d.refused("owner", "/mnt/clone/stillme service install", "administrator")
-	d.sh("/mnt/clone/stillme service install && stillme service install && stillme service stop && stillme service start")
-	d.logIn(3, "owner")
-	enrol(d, "ownerpass")
-	d.logOut()
-	d.logIn(1, "owner")
-	protectsX11(d)
-	d.sh("stillme service uninstall --purge | grep 'not installed' && ! test -e /var/lib/stillme")
 }
 
 // suspend comes last, as it must first let go of the guest's screen and shared
