@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -224,6 +225,9 @@ func TestEnrolNamesWhatIsMissing(t *testing.T) {
 }
 
 func TestAWarmGuardDoesNotAllocate(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes sync.Pool drop what it is given")
+	}
 	owner := synth.Owner()
 	g := enrolled(t, owner)
 	for _, hand := range []key.Side{key.Left, key.Right} { // a side's pairs are built when first needed
