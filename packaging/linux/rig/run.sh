@@ -8,7 +8,7 @@ set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 top=$here/../../..
 export RIG="${RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/stillme-rig}"
-[ -e "$RIG/root.img" ] && [ "$RIG/root.img" -nt "$here/image.sh" ] || "$here/image.sh" "$RIG"
+[ "$RIG/root.img" -nt "$here/image.sh" ] || "$here/image.sh" "$RIG"
 
 files=$RIG/files
 mkdir -p "$files"
